@@ -1,0 +1,35 @@
+"""Gymnasium environments for learning to optimize.
+
+Importing the package registers the environments. Everything else loads on first use.
+"""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from l2o_envs.envs import register
+
+if TYPE_CHECKING:
+    from l2o_envs.core.agents import Answer as Answer
+    from l2o_envs.core.agents import Budget as Budget
+    from l2o_envs.core.errors import InputError as InputError
+    from l2o_envs.problems import read as read
+    from l2o_envs.problems import score as score
+    from l2o_envs.problems.tsp.instance import TSPInstance as TSPInstance
+
+_LAZY = {
+    "Answer": "core.agents",
+    "Budget": "core.agents",
+    "InputError": "core.errors",
+    "TSPInstance": "problems.tsp.instance",
+    "read": "problems",
+    "score": "problems",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return resolve_name(f"{__name__}.{_LAZY[name]}:{name}")
+
+
+register()

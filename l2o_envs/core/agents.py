@@ -1,0 +1,93 @@
+"""The two kinds of agent: a policy takes steps, a solver returns whole solutions."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeAlias, runtime_checkable
+
+from l2o_envs.core.arrays import Array, Observation
+from l2o_envs.core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Budget:
+    """When a solver must stop on each instance: at whichever limit comes first.
+
+    Attributes
+    ----------
+    ticks
+        Units of counted work. The same seed and ticks always give the same solution.
+    seconds
+        Wall time, set-up included.
+    target
+        An objective that is good enough.
+    """
+
+    ticks: int | None = None
+    seconds: float | None = None
+    target: float | None = None
+
+    def __post_init__(self) -> None:
+        for name, limit in ("ticks", self.ticks), ("seconds", self.seconds):
+            if limit is not None and not 0 < limit < math.inf:
+                raise InputError(f"{name} must be a positive number, not {limit}")
+
+
+#: No stated limit: each solver spends what it thinks the instance deserves.
+DEFAULT_BUDGET = Budget()
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """What a solver found for one instance.
+
+    Attributes
+    ----------
+    solution
+        For the TSP, the 0-based cities in the order visited.
+    optimal
+        Whether the solver proved that there is none better.
+    ticks
+        The work done, where the solver counts it.
+    trace
+        The ``(ticks, objective)`` of each improvement.
+    interrupted
+        Whether Ctrl-C ended the search.
+    """
+
+    solution: Array
+    optimal: bool = False
+    ticks: int | None = None
+    trace: Sequence[tuple[int, float]] = ()
+    interrupted: bool = False
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped a solver. ``answer`` is its best on the instance that it had in hand."""
+
+    def __init__(self, answer: Answer) -> None:
+        super().__init__(answer)
+        self.answer = answer
+
+
+class Policy(Protocol):
+    """Maps an observation to an action.
+
+    Two members are optional. ``reset(info)`` is called before each episode, with the raw
+    ``info["instance"]`` and an ``info["seed"]`` for the policy's own randomness.
+    ``environment`` is the id of the environment that the policy is made for.
+    """
+
+    def __call__(self, observation: Observation, /) -> Any: ...
+
+
+@runtime_checkable
+class Solver(Protocol):
+    """Solves a batch of instances, each as if it were alone with that seed and budget."""
+
+    def solve(
+        self, instances: Sequence[Any], seed: int = 0, budget: Budget = DEFAULT_BUDGET
+    ) -> Sequence[Answer]: ...
+
+
+Agent: TypeAlias = Policy | Solver

@@ -1,0 +1,53 @@
+"""Errors whose message is meant for the user."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from importlib.util import find_spec
+from numbers import Integral
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class InputError(ValueError):
+    """A file, array or argument that cannot be used."""
+
+
+class InvalidSolutionError(InputError):
+    """A solution that breaks the rules of its problem."""
+
+
+class MissingExtraError(ImportError):
+    """An optional dependency that is not installed."""
+
+
+@contextmanager
+def blame(source: object) -> Iterator[None]:
+    """Put the name of a file or instance in front of any input error raised inside."""
+    try:
+        yield
+    except InputError as error:
+        separator = ", " if str(error).startswith("line ") else ": "
+        raise type(error)(f"{source}{separator}{error}") from None
+
+
+def choose(kind: str, name: str, options: Mapping[str, T]) -> T:
+    """Look a name up, or say which names there are."""
+    if name not in options:
+        raise InputError(f"unknown {kind} {name!r}; choose from {', '.join(options)}")
+    return options[name]
+
+
+def whole_number(name: str, value: object, low: int, high: int) -> int:
+    """Return an integer argument after checking its range."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise InputError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}")
+    return int(value)
+
+
+def require(module: str, *, extra: str) -> None:
+    """Say which extra to install if a module is missing."""
+    if find_spec(module) is None:
+        raise MissingExtraError(
+            f"this needs {module}: run pip install '.[{extra}]' in a clone of l2o-envs"
+        )

@@ -1,0 +1,43 @@
+"""Reading files of bounded size, and writing files whole or not at all."""
+
+import gzip
+import os
+import zlib
+from pathlib import Path
+
+from l2o_envs.core.errors import InputError
+
+MAX_BYTES = 512 * 2**20
+
+
+def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
+    """Read a file, unpacking it if its name ends in ``.gz``."""
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            content: bytes = file.read(limit + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(getattr(error, "strerror", None) or str(error)) from None
+    if len(content) > limit:
+        raise InputError(f"the file is larger than the limit of {limit // 2**20} MiB")
+    return content
+
+
+def read_lines(path: Path) -> list[str]:
+    """Read the lines of a text file that must not be empty."""
+    text = read_bytes(path).decode("utf-8-sig", errors="replace")
+    if "\0" in text:
+        raise InputError("this is not UTF-8 text; save it as UTF-8")
+    if not text or text.isspace():
+        raise InputError("the file is empty")
+    return text.splitlines()
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Replace a file in one step, so that a crash leaves the old content or the new."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        temporary.write_bytes(content)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)

@@ -1,0 +1,95 @@
+"""Compiling kernels with numba, and caching them safely."""
+
+import hashlib
+import sys
+import time
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from numba.core.caching import FunctionCache
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F) -> F:
+    """Compile a function that works in place, on arrays that its caller made.
+
+    It cannot allocate or return an array, and numba counts no references in it. That
+    counting otherwise dominates small functions that take named tuples of arrays.
+    """
+    return _compile(function, _nrt=False)
+
+
+def inline(function: F) -> F:
+    """Compile a few lines of a hot loop into each kernel that calls them."""
+    return _compile(function, _nrt=False, forceinline=True)
+
+
+def allocating_kernel(function: F) -> F:
+    """Compile a function that makes arrays or lists of its own."""
+    return _compile(function, _nrt=True)
+
+
+def _compile(function: F, **options: bool) -> F:
+    dispatcher = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    dispatcher._cache = _CalleeAwareCache(function)
+    return cast(F, dispatcher)
+
+
+class _CalleeAwareCache(FunctionCache):  # type: ignore[misc]
+    """A cache that also expires when a file with a called kernel changes.
+
+    numba's own watches only the caller's file, so it would run stale code after an update.
+    """
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        return super()._index_key(signature, codegen), _source_digest(self._py_func.__module__)
+
+
+@cache
+def _source_digest(module_name: str) -> str:
+    """Hash a module's file and those of the modules whose kernels it imports."""
+    module = sys.modules[module_name]
+    callees = {
+        value.py_func.__module__
+        for value in vars(module).values()
+        if isinstance(value, numba.core.dispatcher.Dispatcher)
+    }
+    digest = hashlib.sha256(Path(str(module.__file__)).read_bytes())
+    for callee in sorted(callees - {module_name}):
+        digest.update(_source_digest(callee).encode())
+    return digest.hexdigest()
+
+
+class _Compiler(event.Listener):  # type: ignore[misc]
+    """Adds up the time spent compiling, so that no solver's clock is charged for it."""
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self.announce: Callable[[], object] | None = None
+        self._starts: list[float] = []
+
+    def on_start(self, _: object) -> None:
+        if self.announce is not None:
+            self.announce()
+            self.announce = None
+        self._starts.append(time.perf_counter())
+
+    def on_end(self, _: object) -> None:
+        start = self._starts.pop()
+        if not self._starts:
+            self.seconds += time.perf_counter() - start
+
+
+#: Set ``compiler.announce`` to a function to have it called once, when compiling starts.
+compiler = _Compiler()
+event.register("numba:compile", compiler)
+
+
+def now() -> float:
+    """Seconds on a wall clock that stands still while kernels compile."""
+    return time.perf_counter() - compiler.seconds

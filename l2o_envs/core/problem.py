@@ -1,0 +1,124 @@
+"""What the shared machinery needs to know about an optimization problem."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar
+
+import numpy as np
+
+from l2o_envs.core.arrays import Array, Seeds
+from l2o_envs.core.errors import InputError, blame, choose
+from l2o_envs.core.random import spawn_seeds
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class Instance(Protocol):
+    """One validated, immutable case of a problem."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def n(self) -> int:
+        """The size: cities, vertices, items."""
+
+    @property
+    def digest(self) -> str:
+        """A hash of all that decides the objective."""
+
+
+InstanceT = TypeVar("InstanceT", bound=Instance)
+PathLike: TypeAlias = str | os.PathLike[str]
+#: Makes one instance of size n for each seed.
+Distribution: TypeAlias = Callable[[int, Seeds], Sequence[InstanceT]]
+
+
+@dataclass(frozen=True)
+class Format(Generic[InstanceT]):
+    """A kind of instance file."""
+
+    suffixes: tuple[str, ...]
+    read: Callable[[Path], InstanceT]
+
+
+@dataclass(frozen=True)
+class Problem(Generic[InstanceT]):
+    """A problem's instances, objective, files, generators and picture.
+
+    Attributes
+    ----------
+    objective
+        Checks a solution and returns its objective in the instance's own units.
+    from_object
+        Makes an instance from a plain object, such as an array of coordinates.
+    distributions
+        The generators by name. The first is the default.
+    sizes
+        The smallest and the largest n.
+    """
+
+    name: str
+    instance_type: type[InstanceT]
+    maximize: bool
+    objective: Callable[[InstanceT, Any], float]
+    from_object: Callable[[Any], InstanceT]
+    formats: Mapping[str, Format[InstanceT]]
+    read_solution: Callable[[Path], Array]
+    write_solution: Callable[[Path, InstanceT, Array], None]
+    distributions: Mapping[str, Distribution[InstanceT]]
+    sizes: tuple[int, int]
+    draw: Callable[["Axes", InstanceT, Array], None]
+
+    def format_of(self, path: Path) -> str | None:
+        """The format that a file's name announces."""
+        suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+        return next((name for name, kind in self.formats.items() if suffix in kind.suffixes), None)
+
+    def read(self, path: PathLike, format: str | None = None) -> InstanceT:
+        """Read an instance file."""
+        with blame(path):
+            format = format or self.format_of(Path(path))
+            if format is None:
+                if not Path(path).is_file():
+                    raise InputError("there is no such file")
+                known = ", ".join(self.formats)
+                raise InputError(f"the name does not tell the format; give one of {known}")
+            return choose("format", format.lower(), self.formats).read(Path(path))
+
+    def instance(self, source: object) -> InstanceT:
+        """Take an instance, a path or a plain object."""
+        if isinstance(source, self.instance_type):
+            return source
+        if isinstance(source, str | os.PathLike):
+            return self.read(source)
+        return self.from_object(source)
+
+    def instances(self, source: object) -> list[InstanceT]:
+        """Take a folder, whatever ``instance`` takes, or a collection of those."""
+        if isinstance(source, str | os.PathLike) and Path(source).is_dir():
+            visible = sorted(Path(source).glob("[!.]*"))
+            files = [path for path in visible if path.is_file() and self.format_of(path)]
+            if not files:
+                raise InputError(f"{source}: the folder has no {self.name} instance files")
+            return [self.read(path) for path in files]
+        single = isinstance(source, str) or (isinstance(source, np.ndarray) and source.ndim == 2)
+        if single or not isinstance(source, Iterable):
+            return [self.instance(source)]
+        instances = [self.instance(item) for item in source]
+        if not instances:
+            raise InputError("there are no instances")
+        return instances
+
+    def generate(
+        self, n: int, count: int, distribution: str | None = None, seed: int = 0
+    ) -> Sequence[InstanceT]:
+        """Draw instances. A longer draw from the same seed starts with the shorter one."""
+        return self.distribution(distribution)(n, spawn_seeds(seed, count))
+
+    def distribution(self, name: str | None) -> Distribution[InstanceT]:
+        """Look a generator up."""
+        return choose("distribution", name or next(iter(self.distributions)), self.distributions)

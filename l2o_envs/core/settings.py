@@ -1,0 +1,27 @@
+"""The base of every validated group of settings and of every stored format."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from l2o_envs.core.errors import InputError
+
+
+class Settings(BaseModel):
+    """Immutable, typed values. An unknown name is an error."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Reduce pydantic's report to one line on the first fault."""
+    try:
+        yield
+    except ValidationError as error:
+        fault = error.errors()[0]
+        unknown = fault["type"] in ("extra_forbidden", "unexpected_keyword_argument")
+        cause = "unknown setting" if unknown else fault["msg"].removeprefix("Value error, ")
+        where = ".".join(map(str, fault["loc"]))
+        raise InputError(f"{where}: {cause}" if where else cause) from None

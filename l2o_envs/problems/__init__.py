@@ -1,0 +1,48 @@
+"""The table of problems, and the functions that work on any of them."""
+
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from l2o_envs.core.errors import InputError, choose
+from l2o_envs.core.problem import PathLike, Problem
+
+PROBLEMS = {
+    "tsp": "l2o_envs.problems.tsp.problem:TSP",
+}
+
+
+def problem_named(name: str) -> Problem[Any]:
+    """Load a problem by its name."""
+    problem: Problem[Any] = resolve_name(choose("problem", name.lower(), PROBLEMS))
+    return problem
+
+
+def problem_of(instance: object) -> Problem[Any]:
+    """The problem that an instance belongs to."""
+    for problem in map(problem_named, PROBLEMS):
+        if isinstance(instance, problem.instance_type):
+            return problem
+    raise InputError(f"a {type(instance).__name__} is not an instance of any problem")
+
+
+def problem_for(path: PathLike, format: str | None = None) -> Problem[Any]:
+    """The first problem that reads a file, or a file of a folder; else the first of all."""
+    files = sorted(Path(path).iterdir()) if Path(path).is_dir() else [Path(path)]
+    for problem in map(problem_named, PROBLEMS):
+        if format in problem.formats if format else any(map(problem.format_of, files)):
+            return problem
+    return problem_named(next(iter(PROBLEMS)))
+
+
+def read(path: PathLike, format: str | None = None, problem: str | None = None) -> Any:
+    """Read an instance. Give ``format`` or ``problem`` where the file's name does not tell."""
+    return (problem_named(problem) if problem else problem_for(path, format)).read(path, format)
+
+
+def score(instance: object, solution: Any) -> float:
+    """Check a solution, or a solution file, and return its objective."""
+    problem = problem_of(instance)
+    if isinstance(solution, str | Path):
+        solution = problem.read_solution(Path(solution))
+    return problem.objective(instance, solution)

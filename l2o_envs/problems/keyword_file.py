@@ -1,0 +1,86 @@
+"""The syntax of TSPLIB (Reinelt, 1991): ``KEYWORD : value`` lines, then sections of numbers."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from l2o_envs.core.errors import InputError
+from l2o_envs.core.tables import number
+
+_KEYWORD = re.compile(r"([A-Z]\w*_SECTION)\b\s*:?(.*)|([A-Z]\w*)\s*[:=](.*)", re.IGNORECASE)
+_BARE_KEYWORD = re.compile(r"(NAME|TYPE|DIMENSION|[A-Z]+_[A-Z_]+)\s+(\S+)")
+
+
+@dataclass
+class Entry:
+    """A keyword's value or a section's lines, and where it starts."""
+
+    line: int
+    value: str = ""
+    body: list[tuple[int, str]] = field(default_factory=list)
+
+    @property
+    def word(self) -> str:
+        """The value's first word in capitals, as in ``TYPE: TSP (M. Hofmeister)``."""
+        return next(iter(self.value.upper().split()), "")
+
+    def rows(self) -> Iterator[tuple[int, list[float]]]:
+        """Each line's number in the file, and the numbers on it."""
+        for line, text in self.body:
+            yield line, [number(token, line) for token in text.split()]
+
+    def numbers(self) -> Iterator[float]:
+        """All numbers, for a section whose line breaks mean nothing."""
+        for _, row in self.rows():
+            yield from row
+
+
+class KeywordFile(dict[str, Entry]):
+    """A file's entries by keyword. Free text before the first section is passed over."""
+
+    def __init__(self, lines: Sequence[str]) -> None:
+        section = None
+        for line, text in enumerate(map(str.strip, lines), start=1):
+            if not text or text[0] == "#":
+                continue
+            if text[0].isalpha():
+                if text.upper() == "EOF":
+                    break
+                if match := _KEYWORD.fullmatch(text) or _BARE_KEYWORD.fullmatch(text):
+                    keyword, value = (part for part in match.groups() if part is not None)
+                    section = self._add(keyword.upper(), line, value.strip())
+                    continue
+            if section is not None:
+                section.body.append((line, text))
+
+    def _add(self, keyword: str, line: int, value: str) -> Entry | None:
+        if keyword in self and keyword != "COMMENT":
+            raise InputError(f"line {line}: {keyword} appears twice")
+        if not keyword.endswith("_SECTION"):
+            self[keyword] = Entry(line, value)
+            return None
+        self[keyword] = Entry(line, body=[(line, value)] if value else [])
+        return self[keyword]
+
+    def __missing__(self, keyword: str) -> Entry:
+        raise InputError(f"{keyword} is missing")
+
+    def accept_only(self, kind: str, keywords: Collection[str]) -> None:
+        """Refuse another ``TYPE`` or any other keyword: ignoring it would change the problem."""
+        if "TYPE" in self and (given := self["TYPE"]).word != kind:
+            raise InputError(f"line {given.line}: TYPE {given.word} is not supported, only {kind}")
+        for keyword, entry in self.items():
+            if keyword not in {"NAME", "TYPE", "COMMENT", "DIMENSION", *keywords}:
+                raise InputError(f"line {entry.line}: {keyword} is not supported")
+
+    def dimension(self, limit: int) -> int:
+        """The ``DIMENSION``, checked before anything of that size is allocated."""
+        entry = self["DIMENSION"]
+        n = number(entry.word, entry.line)
+        if not n.is_integer() or n < 1:
+            raise InputError(f"line {entry.line}: DIMENSION must be a positive whole number")
+        if n > limit:
+            raise InputError(
+                f"line {entry.line}: DIMENSION is {entry.word}, above the limit of {limit:,}"
+            )
+        return int(n)

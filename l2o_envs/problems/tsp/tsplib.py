@@ -1,0 +1,127 @@
+"""TSPLIB's ``.tsp`` and ``.tour`` files."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from l2o_envs.core.arrays import Array, Floats, Ints
+from l2o_envs.core.errors import InputError, blame, choose
+from l2o_envs.core.files import read_lines, write_atomically
+from l2o_envs.problems.keyword_file import Entry, KeywordFile
+from l2o_envs.problems.tsp.instance import (
+    MAX_CITIES,
+    MAX_MATRIX_CITIES,
+    TSPInstance,
+    checked_tour,
+    objective,
+)
+from l2o_envs.problems.tsp.metrics import METRICS
+
+_KEYWORDS = (
+    "EDGE_WEIGHT_TYPE",
+    "EDGE_WEIGHT_FORMAT",
+    "EDGE_WEIGHT_SECTION",
+    "NODE_COORD_TYPE",
+    "NODE_COORD_SECTION",
+    "DISPLAY_DATA_TYPE",
+    "DISPLAY_DATA_SECTION",
+)
+#: Which cells (row, column) a layout lists. By symmetry, a triangle by columns is the other
+#: triangle by rows.
+_LAYOUTS: dict[str, Callable[[Ints, Ints], Array]] = {
+    "FULL_MATRIX": lambda row, column: (row >= 0) & (column >= 0),
+    "UPPER_ROW": np.less,
+    "LOWER_COL": np.less,
+    "LOWER_ROW": np.greater,
+    "UPPER_COL": np.greater,
+    "UPPER_DIAG_ROW": np.less_equal,
+    "LOWER_DIAG_COL": np.less_equal,
+    "LOWER_DIAG_ROW": np.greater_equal,
+    "UPPER_DIAG_COL": np.greater_equal,
+}
+
+
+def read_instance(path: Path) -> TSPInstance:
+    """Read a symmetric instance, which is named after its file."""
+    file, name = KeywordFile(read_lines(path)), Path(path.name.removesuffix(".gz")).stem
+    file.accept_only("TSP", _KEYWORDS)
+    metric = file["EDGE_WEIGHT_TYPE"].word
+    with blame(f"line {file['EDGE_WEIGHT_TYPE'].line}"):
+        widths = choose("EDGE_WEIGHT_TYPE", metric, METRICS)[1]
+    if metric != "EXPLICIT":
+        if "EDGE_WEIGHT_SECTION" in file:
+            raise InputError(f"there is an EDGE_WEIGHT_SECTION, but the type is {metric}")
+        n = file.dimension(MAX_CITIES)
+        return TSPInstance(_coordinates(file["NODE_COORD_SECTION"], n, widths), None, metric, name)
+    n = file.dimension(MAX_MATRIX_CITIES)
+    matrix = _matrix(file["EDGE_WEIGHT_SECTION"], n, file["EDGE_WEIGHT_FORMAT"].word)
+    shown = file.get("NODE_COORD_SECTION") or file.get("DISPLAY_DATA_SECTION")
+    return TSPInstance(_coordinates(shown, n, widths) if shown else None, matrix, metric, name)
+
+
+def _coordinates(section: Entry, n: int, widths: tuple[int, ...]) -> Floats:
+    rows: list[list[float]] = []
+    for line, row in section.rows():
+        if len(row) - 1 not in widths:
+            raise InputError(
+                f"line {line}: expected a city's number and {widths[0]} coordinates, "
+                f"but found {len(row)} values"
+            )
+        rows.append(row)
+        widths = (len(row) - 1,)
+    if len(rows) != n:
+        raise InputError(f"line {section.line}: DIMENSION is {n} but {len(rows)} cities follow")
+    table = np.array(rows)
+    order = table[:, 0].argsort(kind="stable")
+    expected = np.arange(n) + (table[order[0], 0] != 0)
+    if len(wrong := order[table[order, 0] != expected]):
+        raise InputError(
+            f"line {section.body[wrong[0]][0]}: the cities must be numbered 1 to {n}, each once, "
+            f"but here is {table[wrong[0], 0]:g}"
+        )
+    return table[order, 1:]
+
+
+def _matrix(section: Entry, n: int, layout: str) -> Floats:
+    listed = choose("EDGE_WEIGHT_FORMAT", layout, _LAYOUTS)(np.arange(n)[:, None], np.arange(n))
+    weights = np.fromiter(section.numbers(), np.float64)
+    if len(weights) != listed.sum():
+        raise InputError(
+            f"line {section.line}: {layout} with DIMENSION {n} has {listed.sum()} weights, "
+            f"but {len(weights)} follow"
+        )
+    matrix = np.zeros((n, n))
+    matrix[listed] = weights
+    return np.where(listed, matrix, matrix.T)
+
+
+def read_tour(path: Path) -> Ints:
+    """Read a tour, and number its cities from 0."""
+    with blame(path):
+        file = KeywordFile(read_lines(path))
+        file.accept_only("TOUR", ["TOUR_SECTION"])
+        cities = np.fromiter(file["TOUR_SECTION"].numbers(), np.float64)
+        cities = cities[: len(np.trim_zeros(cities + 1, "b"))]  # one -1 or more ends the section
+        if (cities == -1).any():
+            raise InputError("the file has more than one tour")
+        if (cities % 1).any() or (abs(cities) > MAX_CITIES).any() or not len(cities):
+            raise InputError("TOUR_SECTION must list the cities' numbers")
+        n = file.dimension(MAX_CITIES) if "DIMENSION" in file else len(cities)
+        first = int(cities.min() != 0)
+        return checked_tour(cities.astype(np.int64), n, first) - first
+
+
+def write_tour(path: Path, instance: TSPInstance, tour: Ints) -> None:
+    """Write a 0-based tour in TSPLIB's form, which numbers cities from 1."""
+    lines = [
+        f"NAME : {' '.join(instance.name.split()) or 'unnamed'}.tour",
+        f"COMMENT : length {objective(instance, tour):.12g}",
+        "TYPE : TOUR",
+        f"DIMENSION : {instance.n}",
+        "TOUR_SECTION",
+        *(str(city + 1) for city in tour),
+        "-1",
+        "EOF\n",
+    ]
+    write_atomically(path, "\n".join(lines).encode())

@@ -1,0 +1,1 @@
+"""Parameterised solvers that run on the work clock."""

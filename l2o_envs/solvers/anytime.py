@@ -1,0 +1,93 @@
+"""The driver that runs a search in slices, under a budget."""
+
+import math
+import signal
+import threading
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Generic
+
+from l2o_envs.core.agents import DEFAULT_BUDGET, Answer, Budget, Interrupted
+from l2o_envs.core.arrays import Array
+from l2o_envs.core.clock import Clock, new_clock, resume
+from l2o_envs.core.jit import now
+from l2o_envs.core.problem import InstanceT
+from l2o_envs.core.random import Stream, stream
+from l2o_envs.core.settings import Settings
+
+#: Python sees the time and Ctrl-C only between kernels, so they return this often.
+SLICE_TICKS = 10_000_000
+#: A length summed in another order may miss its target by rounding alone.
+TARGET_TOLERANCE = 1e-10
+
+
+class AnytimeSolver(Settings, Generic[InstanceT]):
+    """A minimiser that can be stopped at any time. Its fields are its parameters."""
+
+    @abstractmethod
+    def search(self, instance: InstanceT, rng: Stream, clock: Clock) -> Iterator[Array]:
+        """Search, yielding the best solution so far whenever the clock asks for a pause.
+
+        The search charges all its work to the clock and reports each new best objective to
+        it. It yields a first solution early, and may end when it has nothing left to try.
+        Where the pauses fall must not change its course.
+        """
+
+    @abstractmethod
+    def default_ticks(self, instance: InstanceT) -> int:
+        """The work to spend when the budget has neither ticks nor seconds."""
+
+    def run(self, instance: InstanceT, seed: int = 0, budget: Budget = DEFAULT_BUDGET) -> Answer:
+        """Solve one instance. Ctrl-C returns the best solution so far."""
+        deadline = now() + (budget.seconds or math.inf)
+        limit = int(budget.ticks or (2**62 if budget.seconds else self.default_ticks(instance)))
+        target = -math.inf if budget.target is None else budget.target
+        clock = new_clock(target + TARGET_TOLERANCE * abs(budget.target or 0))
+        meter = clock.meter[0]
+
+        trace = resume(clock, min(SLICE_TICKS, limit))
+        search = self.search(instance, stream(seed), clock)
+        best: Array | None = next(search)
+        with _deferred_interrupt() as interrupt:
+            while best is not None:
+                solution, ticks = best, int(meter["ticks"])
+                trace += resume(clock, min(ticks + SLICE_TICKS, limit))
+                spent = ticks >= limit or now() >= deadline
+                if spent or meter["best"] <= meter["target"] or interrupt.is_set():
+                    break
+                best = next(search, None)
+        return Answer(
+            solution.astype(int), ticks=ticks, trace=trace, interrupted=interrupt.is_set()
+        )
+
+    def solve(
+        self, instances: Sequence[InstanceT], seed: int = 0, budget: Budget = DEFAULT_BUDGET
+    ) -> list[Answer]:
+        """Solve each instance in turn. Ctrl-C raises ``Interrupted``."""
+        answers = []
+        for instance in instances:
+            answers.append(self.run(instance, seed, budget))
+            if answers[-1].interrupted:
+                raise Interrupted(answers[-1])
+        return answers
+
+
+@contextmanager
+def _deferred_interrupt() -> Iterator[threading.Event]:
+    """Turn the first Ctrl-C into a flag, so that it never lands in the middle of a move."""
+    interrupt = threading.Event()
+    ours = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    if not ours or threading.current_thread() is not threading.main_thread():
+        yield interrupt
+        return
+
+    def defer(*_: object) -> None:
+        interrupt.set()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    signal.signal(signal.SIGINT, defer)
+    try:
+        yield interrupt
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)

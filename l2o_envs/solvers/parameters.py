@@ -1,0 +1,55 @@
+"""Declaring a solver's parameters once, for validation and for tuning alike."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar, cast, get_args
+
+from pydantic import Field
+
+from l2o_envs.core.settings import Settings
+
+if TYPE_CHECKING:
+    from ConfigSpace import ConfigurationSpace
+
+T = TypeVar("T")
+Conditions = Mapping[str, Sequence[object]]
+
+
+def numeric(
+    default: T, low: T, high: T, meaning: str, *, log: bool = False, when: Conditions | None = None
+) -> T:
+    """An ``int`` or ``float`` field, active only ``when`` other fields have certain values."""
+    tuning: dict[str, Any] = {"bounds": (low, high), "log": log, "when": when or {}}
+    limits: dict[str, Any] = {"ge": low, "le": high}
+    return cast(T, Field(default, description=meaning, json_schema_extra=tuning, **limits))
+
+
+def categorical(default: T, meaning: str, *, when: Conditions | None = None) -> T:
+    """A ``Literal`` or ``bool`` field, active only ``when`` other fields have certain values."""
+    tuning: dict[str, Any] = {"when": when or {}}
+    return Field(default, description=meaning, json_schema_extra=tuning)
+
+
+def configuration_space(solver: type[Settings]) -> "ConfigurationSpace":
+    """The space of a solver's ``numeric`` and ``categorical`` fields.
+
+    ``solver(**configuration)`` turns a point of it back into a solver.
+    """
+    import ConfigSpace as cs
+
+    space = cs.ConfigurationSpace(solver.__name__)
+    conditions = {}
+    for name, field in solver.model_fields.items():
+        if not isinstance(tuning := cast(Any, field.json_schema_extra), dict):
+            continue
+        if "bounds" in tuning:
+            number = cs.Integer if field.annotation is int else cs.Float
+            space.add(number(name, tuning["bounds"], default=field.default, log=tuning["log"]))
+        else:
+            choices = get_args(field.annotation) or (False, True)
+            space.add(cs.Categorical(name, choices, default=field.default))
+        conditions[name] = tuning["when"]
+    for name, when in conditions.items():
+        parts = [cs.InCondition(space[name], space[key], values) for key, values in when.items()]
+        if parts:
+            space.add(cs.AndConjunction(*parts) if len(parts) > 1 else parts[0])
+    return space
