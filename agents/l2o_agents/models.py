@@ -1,0 +1,52 @@
+"""What a trained agent must offer to be stored, and the table of such classes."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from pkgutil import resolve_name
+from typing import Any, ClassVar
+
+from l2o_envs.core.arrays import Array
+from l2o_envs.core.errors import blame, choose
+from l2o_envs.core.settings import Settings, plain_errors
+
+#: A stored model names its class by a key of this table, and so can never name code to import.
+MODELS = {
+    "attention": "l2o_agents.routing.solver:AttentionSolver",
+    "set-policy": "l2o_agents.sb3.model:SetPolicyModel",
+}
+
+
+class Model(ABC):
+    """An agent made of settings and arrays. Each subclass is also a policy or a solver.
+
+    Attributes
+    ----------
+    settings_type
+        The class of its settings: the architecture, and how to decode.
+    environment
+        The id of the environment that it plays.
+    """
+
+    settings_type: ClassVar[type[Settings]]
+    environment: str
+
+    def __init__(self, settings: Any, seed: int = 0, device: str = "cpu") -> None:
+        """Start untrained, with weights drawn from the seed."""
+        self.settings = settings
+
+    @abstractmethod
+    def weights(self) -> dict[str, Array]:
+        """A copy of all that training changes."""
+
+    @abstractmethod
+    def load_weights(self, weights: Mapping[str, Array]) -> None:
+        """Take stored weights, or raise ``InputError`` if they do not fit the settings."""
+
+
+def build_model(
+    kind: str, settings: Mapping[str, Any], seed: int = 0, device: str = "cpu"
+) -> Model:
+    """Make an untrained model of a registered class."""
+    model_type: type[Model] = resolve_name(choose("model class", kind, MODELS))
+    with blame(kind), plain_errors():
+        return model_type(model_type.settings_type(**settings), seed, device)

@@ -1,0 +1,60 @@
+"""What a training method must offer to be time-boxed and resumed, and the table of methods."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from pkgutil import resolve_name
+from typing import Any, ClassVar
+
+from l2o_agents.models import Model
+from l2o_envs.core.arrays import Array
+from l2o_envs.core.errors import InputError, blame, choose
+from l2o_envs.core.settings import Settings, plain_errors
+
+TRAINERS = {
+    "imitation": "l2o_agents.routing.training:Imitation",
+    "pomo": "l2o_agents.routing.training:Pomo",
+    "maskable-ppo": "l2o_agents.sb3.training:MaskablePPOTrainer",
+}
+
+
+class Trainer(ABC):
+    """Improves a model in place, one short update at a time.
+
+    Attributes
+    ----------
+    settings_type
+        The class of its settings, which a recipe's ``[trainer]`` table fills.
+    model_type
+        The class of model that it trains.
+    """
+
+    settings_type: ClassVar[type[Settings]]
+    model_type: ClassVar[type[Model]]
+
+    def __init__(self, model: Any, settings: Any, seed: int) -> None:
+        """``seed`` differs each time a run resumes, so that it does not see its data again."""
+        self.model, self.settings = model, settings
+
+    @abstractmethod
+    def update(self, progress: float) -> dict[str, float]:
+        """Train for a few seconds at most, and return the same metrics every time.
+
+        ``progress`` is the share of the time that has passed, for schedules.
+        """
+
+    @abstractmethod
+    def state(self) -> dict[str, Array]:
+        """What resuming needs besides the model's weights, such as the optimiser's moments."""
+
+    @abstractmethod
+    def restore(self, state: Mapping[str, Array]) -> None:
+        """Go on from an earlier ``state``."""
+
+
+def build_trainer(method: str, model: Model, settings: Mapping[str, Any], seed: int = 0) -> Trainer:
+    """Make a trainer of a registered method."""
+    trainer_type: type[Trainer] = resolve_name(choose("training method", method, TRAINERS))
+    with blame(method), plain_errors():
+        if not isinstance(model, trainer_type.model_type):
+            raise InputError(f"this method cannot train a {type(model).__name__}")
+        return trainer_type(model, trainer_type.settings_type(**settings), seed)

@@ -1,0 +1,126 @@
+"""The rules of a compiled environment, written once for any number of episodes."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Generic
+
+import numpy as np
+from gymnasium import spaces
+
+from l2o_envs.core.arrays import Array, Floats, Ints, Observation, Records, Seeds
+from l2o_envs.core.errors import InputError
+from l2o_envs.core.jit import inline, kernel
+from l2o_envs.core.problem import InstanceT, Problem
+from l2o_envs.core.random import word
+from l2o_envs.core.source import InstanceSource
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+RUNNING, FINISHED, ILLEGAL = range(3)
+#: Whether each kind of reward is paid at every step, or all at the end.
+DENSE = {"dense": True, "sparse": False}
+#: The fields that every environment's record of an episode starts with.
+EPISODE_FIELDS = [("status", "i8"), ("steps", "i8"), ("reward", "f8"), ("paid", "f8")]
+
+
+class Dynamics(ABC, Generic[InstanceT]):
+    """``width`` episodes side by side, one in each row of the state arrays.
+
+    The single environment, the vector environment and neural decoding all drive this.
+
+    Attributes
+    ----------
+    episodes
+        One record for each row, with ``EPISODE_FIELDS`` and the environment's own.
+    observation
+        The live arrays that kernels keep up to date. Shells hand out copies.
+    streams
+        Each row's random stream, from which the seeds of its episodes are drawn.
+    """
+
+    problem: ClassVar[Problem[Any]]
+    #: What ``reset(options=...)`` takes besides the instance. ``start`` gets it by keyword.
+    reset_options: ClassVar[tuple[str, ...]] = ()
+
+    observation_space: spaces.Dict
+    action_space: spaces.Discrete[Any] | spaces.MultiDiscrete[Any]
+    observation: Observation
+    episodes: Records
+
+    def __init__(self, width: int, **source: Any) -> None:
+        self.source: InstanceSource[InstanceT] = InstanceSource(self.problem, **source)
+        self.width, self.n = width, self.source.n
+        self.streams: Seeds = np.zeros((width, 1), np.uint64)
+
+    @abstractmethod
+    def start(self, rows: Ints, instances: Sequence[InstanceT], seeds: Seeds) -> None:
+        """Begin an episode in each of the rows."""
+
+    @abstractmethod
+    def step(self, actions: Ints) -> int:
+        """Advance the running rows by actions within the space. Return how many do not run on."""
+
+    @abstractmethod
+    def instance(self, row: int) -> InstanceT:
+        """The instance that a row is playing."""
+
+    @abstractmethod
+    def outcomes(self, rows: Ints) -> tuple[Floats, Ints]:
+        """The objectives of finished rows, and their solutions padded with -1."""
+
+    @abstractmethod
+    def episode_return(self, row: int, objective: float) -> float:
+        """What the rewards of a row's episode sum to if it ends with that objective."""
+
+    @abstractmethod
+    def draw(self, row: int, axes: "Axes") -> None:
+        """Draw a row's state."""
+
+    def observe(self, fields: Mapping[str, tuple[Array, spaces.Space[Any]]]) -> None:
+        """Declare the observation: each key's live array, and the space of one row of it."""
+        self.observation_space = spaces.Dict({key: space for key, (_, space) in fields.items()})
+        self.observation = {key: fields[key][0] for key in self.observation_space}
+
+    def restart(self, rows: Ints, options: Mapping[str, Any] | None = None) -> None:
+        """Begin the rows' next episodes, on the source's instances or those in ``options``."""
+        seeds = np.empty((2, len(rows)), np.uint64)
+        _next_seeds(self.streams, rows, seeds)
+        rest = dict(options or {})
+        instances: Sequence[InstanceT]
+        if "instance" in rest:
+            instances = self.source.fitting([rest.pop("instance")]) * len(rows)
+        elif "instances" in rest:
+            instances = self.source.fitting(self.problem.instances(rest.pop("instances")))
+            if len(instances) != len(rows):
+                raise InputError(f"{len(instances)} instances do not fill {len(rows)} episodes")
+        else:
+            instances = self.source.draw(seeds[0])
+        if unknown := rest.keys() - self.reset_options:
+            known = ", ".join(["instance", "instances", *self.reset_options])
+            raise InputError(f"unknown reset option {min(unknown)!r}; give one of {known}")
+        self.start(rows, instances, seeds[1], **rest)
+
+    def checked_actions(self, actions: Any, batch: tuple[int, ...]) -> Ints:
+        """Actions as kernels take them. They check no index, so all else is refused here."""
+        space, given = self.action_space, np.asarray(actions)
+        limit = space.n if isinstance(space, spaces.Discrete) else space.nvec
+        if given.shape == batch + np.shape(limit) and given.dtype.kind in "iu":
+            chosen = given.astype(np.int64, order="C").reshape(self.width, *np.shape(limit))
+            if chosen.min() >= 0 and (chosen < limit).all():
+                return chosen
+        each = f", one for each of {self.width} environments" if batch else ""
+        raise ValueError(f"expected an action in {space}{each}, not {actions!r}")
+
+
+@inline
+def pay(episode: Records, total: float) -> None:
+    """Give the reward that brings the episode's sum of rewards to ``total``."""
+    episode.reward, episode.paid = total - episode.paid, total
+
+
+@kernel
+def _next_seeds(streams: Seeds, rows: Ints, seeds: Seeds) -> None:
+    for index, row in enumerate(rows):
+        for purpose in range(len(seeds)):
+            seeds[purpose, index] = word(streams[row])

@@ -1,0 +1,101 @@
+"""The Gymnasium environment around one row of dynamics."""
+
+from functools import partial
+from typing import Any, ClassVar, cast
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from l2o_envs.core.arrays import Array, Observation
+from l2o_envs.core.dynamics import ILLEGAL, Dynamics
+from l2o_envs.core.errors import choose
+from l2o_envs.core.pictures import pixels
+
+RENDERING = {"render_modes": ["rgb_array"], "render_fps": 10}
+_ROWS = np.zeros(1, np.int64)
+
+
+class SingleEnv(gymnasium.Env[Observation, Any]):
+    """One episode at a time. A subclass names its ``dynamics_type``, which takes the arguments."""
+
+    dynamics_type: ClassVar[type[Dynamics[Any]]]
+    metadata = RENDERING
+
+    def __init__(self, render_mode: str | None = None, **arguments: Any) -> None:
+        self.render_mode = checked_render_mode(render_mode)
+        self.dynamics = self.dynamics_type(1, **arguments)
+        self.problem = self.dynamics.problem
+        self.observation_space = cast(Any, self.dynamics.observation_space)
+        self.action_space = space = self.dynamics.action_space
+        self._choices = int(space.n) if isinstance(space, spaces.Discrete) else 0
+        self._action = np.zeros(1, np.int64)
+        self._running = False
+        self._make_views()
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        """Begin an episode, on ``options["instance"]`` if there is one."""
+        super().reset(seed=seed)
+        if seed is not None or not self.dynamics.streams.any():
+            self.dynamics.streams[0] = self.np_random.bit_generator.random_raw()
+        self.dynamics.restart(_ROWS, options)
+        self._running = True
+        observation = {key: view.copy() for key, view in self._views}
+        return observation, {"instance": self.dynamics.instance(0)}
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        """Take an action. The last step's info has the ``objective`` and the ``solution``."""
+        if not self._running:
+            raise gymnasium.error.ResetNeeded("no episode is running; call reset()")
+        # The general check takes longer than a whole step, so plain integers go around it.
+        if isinstance(action, (int, np.integer)) and 0 <= action < self._choices:
+            actions: Array = self._action
+            actions[0] = action
+        else:
+            actions = self.dynamics.checked_actions(action, ())
+        ended = self.dynamics.step(actions)
+        observation = {key: view.copy() for key, view in self._views}
+        if not ended:
+            return observation, self._reward.item(), False, False, {}
+        self._running = False
+        return observation, self._reward.item(), True, False, self.outcome()
+
+    def outcome(self) -> dict[str, Any]:
+        """The last step's info. Where a state always has a solution, it can be had any time."""
+        if self.dynamics.episodes["status"][0] == ILLEGAL:
+            return {"illegal_action": True}
+        (objective,), (solution,) = self.dynamics.outcomes(_ROWS)
+        solution = solution[solution >= 0]
+        return {"illegal_action": False, "objective": float(objective), "solution": solution}
+
+    def action_masks(self) -> Array:
+        """Which actions are legal, where MaskablePPO looks for it."""
+        mask: Array = self.dynamics.observation["action_mask"][0].ravel().astype(bool)
+        return mask
+
+    def score(self, instance: object, solution: Any) -> float:
+        """Check a solution and return its objective, without an agent or an episode."""
+        return self.problem.objective(self.problem.instance(instance), solution)
+
+    def episode_return(self, objective: float) -> float:
+        """What this episode's rewards sum to if it ends with that objective."""
+        return self.dynamics.episode_return(0, objective)
+
+    def render(self) -> Any:
+        """A picture of the state, if the environment was made with ``render_mode="rgb_array"``."""
+        return pixels(partial(self.dynamics.draw, 0)) if self.render_mode else None
+
+    def _make_views(self) -> None:
+        self._views = [(key, rows[0]) for key, rows in self.dynamics.observation.items()]
+        self._reward = self.dynamics.episodes["reward"]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._make_views()  # copying cuts a view off from its array
+
+
+def checked_render_mode(mode: str | None) -> str | None:
+    """Refuse a mode that we do not draw."""
+    return mode and choose("render_mode", mode, {"rgb_array": mode})
