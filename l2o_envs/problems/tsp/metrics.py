@@ -80,7 +80,7 @@ def _any_distance(rule: int, coordinates: Floats, a: int, b: int) -> float:
 
 
 @inline
-def _geo_radians(angle: float) -> float:
+def geo_radians(angle: float) -> float:
     """Convert DDD.MM. The published optima rest on truncated degrees and this value of pi."""
     degrees = float(int(angle))
     return 3.141592 * (degrees + 5.0 * (angle - degrees) / 3.0) / 180.0
@@ -88,9 +88,9 @@ def _geo_radians(angle: float) -> float:
 
 @inline
 def _geo(p: Floats, q: Floats) -> float:
-    east = math.cos(_geo_radians(p[1]) - _geo_radians(q[1]))
-    north = math.cos(_geo_radians(p[0]) - _geo_radians(q[0]))
-    across = math.cos(_geo_radians(p[0]) + _geo_radians(q[0]))
+    east = math.cos(geo_radians(p[1]) - geo_radians(q[1]))
+    north = math.cos(geo_radians(p[0]) - geo_radians(q[0]))
+    across = math.cos(geo_radians(p[0]) + geo_radians(q[0]))
     cosine = 0.5 * ((1.0 + east) * north - (1.0 - east) * across)
     return float(int(6378.388 * math.acos(max(-1.0, min(cosine, 1.0))) + 1.0))
 
