@@ -49,7 +49,7 @@ class AnytimeSolver(Settings, Generic[InstanceT]):
         trace = resume(clock, min(SLICE_TICKS, limit))
         search = self.search(instance, stream(seed), clock)
         best: Array | None = next(search)
-        with _deferred_interrupt() as interrupt:
+        with deferred_interrupt() as interrupt:
             while best is not None:
                 solution, ticks = best, int(meter["ticks"])
                 trace += resume(clock, min(ticks + SLICE_TICKS, limit))
@@ -74,7 +74,7 @@ class AnytimeSolver(Settings, Generic[InstanceT]):
 
 
 @contextmanager
-def _deferred_interrupt() -> Iterator[threading.Event]:
+def deferred_interrupt() -> Iterator[threading.Event]:
     """Turn the first Ctrl-C into a flag, so that it never lands in the middle of a move."""
     interrupt = threading.Event()
     ours = signal.getsignal(signal.SIGINT) is signal.default_int_handler
