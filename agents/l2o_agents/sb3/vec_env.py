@@ -74,7 +74,7 @@ class NativeVecEnv(VecEnv):
             return super().seed()
         # With the usual seed + row, runs with seeds 0 and 1 would share all rows but one.
         self._seeds = spawn_seeds(seed, self.num_envs).tolist()
-        return self._seeds
+        return list(self._seeds)
 
     def reset(self) -> Observation:
         seeds = None if None in self._seeds else cast(list[int], self._seeds)
@@ -131,7 +131,7 @@ class NativeVecEnv(VecEnv):
             raise AttributeError(
                 f"a row has no method {method_name!r}; it has action_masks, instance and render"
             )
-        results = methods[method_name](*args, **kwargs)
+        results = list(methods[method_name](*args, **kwargs))
         return [results[row] for row in rows]
 
     def env_is_wrapped(self, wrapper_class: type[Any], indices: VecEnvIndices = None) -> list[bool]:

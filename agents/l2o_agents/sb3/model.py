@@ -1,0 +1,54 @@
+"""A set network that can be stored, and that plays instances of any size."""
+
+from collections.abc import Callable, Mapping
+
+import torch
+from pydantic import Field
+
+from l2o_agents.models import Model
+from l2o_agents.sb3.network import Features, SetNetwork
+from l2o_agents.sb3.tsp_features import TSPFeatures
+from l2o_agents.torch_state import load_module, module_arrays, torch_device
+from l2o_envs.core.arrays import Array, Observation
+from l2o_envs.core.errors import choose
+from l2o_envs.core.settings import Settings
+
+#: Makes each environment's features, given the length of the shortlist.
+FEATURES: dict[str, Callable[[int], Features]] = {"l2o/TSPConstruct-v0": TSPFeatures}
+
+
+class SetPolicySettings(Settings):
+    """What the network plays, how many candidates it weighs at a step, and its size."""
+
+    environment: str = "l2o/TSPConstruct-v0"
+    shortlist: int = 20
+    width: int = Field(64, ge=1, le=1024)
+    layers: int = Field(3, ge=0, le=32)
+
+
+class SetPolicyModel(Model):
+    """A policy that takes the legal action which its network rates highest."""
+
+    settings_type = SetPolicySettings
+
+    def __init__(self, settings: SetPolicySettings, seed: int = 0, device: str = "cpu") -> None:
+        super().__init__(settings, seed, device)
+        self.environment, self.device = settings.environment, torch_device(device)
+        features = choose("environment", self.environment, FEATURES)(settings.shortlist)
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            self.network = SetNetwork(features, settings.width, settings.layers).to(self.device)
+
+    @torch.inference_mode()
+    def __call__(self, observation: Observation, /) -> int:
+        batch = {
+            key: torch.tensor(array[None], device=self.device) for key, array in observation.items()
+        }
+        logits, _ = self.network(batch)
+        return int(logits.masked_fill(batch["action_mask"] == 0, -torch.inf).argmax())
+
+    def weights(self) -> dict[str, Array]:
+        return module_arrays(self.network)
+
+    def load_weights(self, weights: Mapping[str, Array]) -> None:
+        load_module(self.network, weights)
