@@ -1,0 +1,1 @@
+"""The ``l2o`` command. Each module imports its machinery only when its command runs."""

@@ -25,10 +25,13 @@ class Model(ABC):
         The class of its settings: the architecture, and how to decode.
     environment
         The id of the environment that it plays.
+    hardware
+        The name of the accelerator that it runs on, if any.
     """
 
     settings_type: ClassVar[type[Settings]]
     environment: str
+    hardware: str | None = None
 
     def __init__(self, settings: Any, seed: int = 0, device: str = "cpu") -> None:
         """Start untrained, with weights drawn from the seed."""

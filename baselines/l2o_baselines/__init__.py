@@ -1,0 +1,31 @@
+"""Agents with nothing trained beforehand, and the table of their names."""
+
+from typing import NamedTuple
+
+
+class Baseline(NamedTuple):
+    """An agent's name, its problem (``None`` for any), its class and what it does."""
+
+    name: str
+    problem: str | None
+    target: str
+    summary: str
+
+
+def _tsp(name: str, target: str, summary: str) -> Baseline:
+    return Baseline(name, "tsp", f"l2o_baselines.tsp.{target}", summary)
+
+
+BASELINES = (
+    Baseline("random", None, "l2o_baselines.random_policy:RandomPolicy", "any legal action"),
+    _tsp("auto", "auto:Auto", "the best of our solvers for the size and the time"),
+    _tsp("nearest-neighbor", "construction:NearestNeighbor", "go to the nearest unvisited city"),
+    _tsp("greedy-edge", "construction:GreedyEdge", "add the shortest edge that still fits"),
+    _tsp("nearest-insertion", "construction:NearestInsertion", "insert the city nearest the tour"),
+    _tsp("farthest-insertion", "construction:FarthestInsertion", "insert the farthest city"),
+    _tsp("christofides", "christofides:Christofides", "spanning tree plus perfect matching"),
+    _tsp("first-improvement", "two_opt:FirstImprovement", "the first 2-opt move that helps"),
+    _tsp("best-improvement", "two_opt:BestImprovement", "the 2-opt move that helps most"),
+    _tsp("simulated-annealing", "two_opt:SimulatedAnnealing", "2-opt moves, at times uphill"),
+    _tsp("exact", "exact:Exact", "a proven optimum, by Held-Karp or branch and cut"),
+)

@@ -23,7 +23,7 @@ class Budget:
         An objective that is good enough.
     """
 
-    ticks: int | None = None
+    ticks: float | None = None
     seconds: float | None = None
     target: float | None = None
 

@@ -32,6 +32,13 @@ def read_lines(path: Path) -> list[str]:
     return text.splitlines()
 
 
+def check_writable(path: Path) -> None:
+    """Fail before long work, not after it, if its result could not be saved."""
+    folder = next(parent for parent in path.resolve().parents if parent.exists())
+    if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"{path}: a file cannot be written there")
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     """Replace a file in one step, so that a crash leaves the old content or the new."""
     path.parent.mkdir(parents=True, exist_ok=True)

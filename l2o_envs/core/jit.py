@@ -37,7 +37,15 @@ def allocating_kernel(function: F) -> F:
 def _compile(function: F, **options: bool) -> F:
     dispatcher = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     dispatcher._cache = _CalleeAwareCache(function)
+    # numba would compile a callee again for each constant, and each width of integer, passed.
+    resolve = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda types, named: resolve(tuple(map(_plain, types)), named)
     return cast(F, dispatcher)
+
+
+def _plain(argument: Any) -> Any:
+    argument = numba.types.unliteral(argument)
+    return numba.int64 if argument in numba.types.signed_domain else argument
 
 
 class _CalleeAwareCache(FunctionCache):  # type: ignore[misc]

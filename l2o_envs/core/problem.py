@@ -31,6 +31,9 @@ class Instance(Protocol):
         """A hash of all that decides the objective."""
 
 
+#: The file in a folder of instances that may list their reference objectives.
+OPTIMA = "optima.csv"
+
 InstanceT = TypeVar("InstanceT", bound=Instance)
 PathLike: TypeAlias = str | os.PathLike[str]
 #: Makes one instance of size n for each seed.
@@ -89,6 +92,13 @@ class Problem(Generic[InstanceT]):
                 raise InputError(f"the name does not tell the format; give one of {known}")
             return choose("format", format.lower(), self.formats).read(Path(path))
 
+    def files_in(self, folder: Path) -> list[Path]:
+        """The instance files of a folder, by name."""
+        visible = sorted(path for path in folder.glob("[!.]*") if path.name != OPTIMA)
+        if not (files := [path for path in visible if path.is_file() and self.format_of(path)]):
+            raise InputError(f"{folder}: the folder has no {self.name} instance files")
+        return files
+
     def instance(self, source: object) -> InstanceT:
         """Take an instance, a path or a plain object."""
         if isinstance(source, self.instance_type):
@@ -100,11 +110,7 @@ class Problem(Generic[InstanceT]):
     def instances(self, source: object) -> list[InstanceT]:
         """Take a folder, whatever ``instance`` takes, or a collection of those."""
         if isinstance(source, str | os.PathLike) and Path(source).is_dir():
-            visible = sorted(Path(source).glob("[!.]*"))
-            files = [path for path in visible if path.is_file() and self.format_of(path)]
-            if not files:
-                raise InputError(f"{source}: the folder has no {self.name} instance files")
-            return [self.read(path) for path in files]
+            return [self.read(path) for path in self.files_in(Path(source))]
         single = isinstance(source, str) or (isinstance(source, np.ndarray) and source.ndim == 2)
         if single or not isinstance(source, Iterable):
             return [self.instance(source)]

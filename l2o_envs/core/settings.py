@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
 from l2o_envs.core.errors import InputError
 
@@ -14,13 +14,26 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
+class StoredFormat(Settings):
+    """A file's content. The default of ``format`` is the version that this release writes."""
+
+    format: int = 1
+
+    @field_validator("format")
+    @classmethod
+    def _readable(cls, version: int) -> int:
+        if version != (known := cls.model_fields["format"].default):
+            raise ValueError(f"this release reads version {known}, not {version}; upgrade l2o-envs")
+        return version
+
+
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """Reduce pydantic's report to one line on the first fault."""
     try:
         yield
     except ValidationError as error:
-        fault = error.errors()[0]
+        fault = min(error.errors(), key=lambda fault: fault["loc"] != ("format",))
         unknown = fault["type"] in ("extra_forbidden", "unexpected_keyword_argument")
         cause = "unknown setting" if unknown else fault["msg"].removeprefix("Value error, ")
         where = ".".join(map(str, fault["loc"]))

@@ -1,0 +1,18 @@
+"""Benchmarks, and scores that are recomputed from solutions."""
+
+from l2o_leaderboards.agents import load_agent
+from l2o_leaderboards.evaluation import evaluate
+from l2o_leaderboards.playing import solve
+from l2o_leaderboards.standings import standings
+from l2o_leaderboards.submission import Submission
+from l2o_leaderboards.verification import VerificationError, verify
+
+__all__ = [
+    "Submission",
+    "VerificationError",
+    "evaluate",
+    "load_agent",
+    "solve",
+    "standings",
+    "verify",
+]

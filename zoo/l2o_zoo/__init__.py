@@ -1,0 +1,6 @@
+"""Pretrained models, and the folders in which any model is trained and stored."""
+
+from l2o_zoo.store import ModelCard, describe, load, names
+from l2o_zoo.training import train
+
+__all__ = ["ModelCard", "describe", "load", "names", "train"]

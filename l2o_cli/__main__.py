@@ -1,0 +1,3 @@
+from l2o_cli.app import main
+
+main()

@@ -1,0 +1,35 @@
+"""The table of commands, and how a failure leaves the program."""
+
+import sys
+
+import typer
+
+from l2o_cli import bench, board, listing, solve, train, verify
+from l2o_cli.output import printable
+
+app = typer.Typer(
+    help="Learning to optimize: solve instances, train agents, and score them on benchmarks.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("list")(listing.listing)
+app.command()(solve.solve)
+app.command()(train.train)
+app.command()(bench.bench)
+app.command()(verify.verify)
+app.command()(board.board)
+
+
+def main() -> None:
+    """Run a command. Bad input ends in one line and exit code 2."""
+    try:
+        app()
+    except Exception as error:
+        from l2o_envs.core.errors import InputError, MissingExtraError
+
+        if not isinstance(error, InputError | MissingExtraError | OSError):
+            raise
+        print(f"error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,42 @@
+"""``l2o board``."""
+
+from itertools import groupby
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from l2o_cli import options
+from l2o_cli.output import format_score, print_json, print_table
+
+_HEADER = ["rank>", "agent", "score>", "mean objective>", "CPU s each>", "status"]
+
+
+def board(
+    benchmark: Annotated[str | None, Argument(help="One benchmark; by default all.")] = None,
+    submissions: Annotated[
+        list[Path] | None,
+        Option("--with", help="A submission to verify and show among the rows. May be repeated."),
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Show the standings."""
+    from l2o_leaderboards import standings
+
+    rows = standings(benchmark, submissions or ())
+    if as_json:
+        print_json([row.model_dump() for row in rows])
+        return
+    for name, group in groupby(rows, lambda row: row.benchmark):
+        cells = [
+            [
+                row.rank or "-",
+                row.agent,
+                format_score(row.metric, row.score),
+                f"{row.objective:.4f}",
+                f"{row.cpu_seconds / row.instances:.4f}",
+                row.status,
+            ]
+            for row in group
+        ]
+        print_table(_HEADER, cells, title=name)

@@ -1,0 +1,34 @@
+"""Options that several commands share."""
+
+import json
+from typing import Annotated, Any
+
+from typer import BadParameter, Option
+
+AGENT_HELP = "A name from 'l2o list agents', zoo:NAME, a model folder, or module:attribute."
+
+Json = Annotated[bool, Option("--json", help="Print only JSON.")]
+Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="The seed of all randomness.")]
+Jobs = Annotated[int, Option(help="The number of processes; -1 for all cores.")]
+Seconds = Annotated[float | None, Option(help="A solver's wall time for each instance.")]
+Ticks = Annotated[
+    float | None, Option(help="A solver's work for each instance; 1e9 is about a second.")
+]
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="A setting of the agent. May be repeated."),
+]
+
+
+def parse_settings(assignments: list[str] | None) -> dict[str, Any]:
+    """Read each value as JSON, or else as a word."""
+    settings = {}
+    for assignment in assignments or []:
+        key, equals, value = assignment.partition("=")
+        if not equals:
+            raise BadParameter(f"expected KEY=VALUE, not {assignment!r}", param_hint="--set")
+        try:
+            settings[key.strip().replace("-", "_")] = json.loads(value)
+        except ValueError:
+            settings[key.strip().replace("-", "_")] = value.strip()
+    return settings

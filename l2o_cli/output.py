@@ -1,0 +1,76 @@
+"""Tables and JSON on stdout, progress on stderr."""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from typing import Any
+
+#: Where stderr is no terminal, progress is a line this often.
+_LINE_SECONDS = 15
+
+
+def printable(text: str) -> str:
+    """Text from a file as one line that cannot steer the terminal."""
+    return "".join(char if char.isprintable() else " " for char in text)
+
+
+def print_json(value: Any) -> None:
+    """Print a command's result for programs."""
+    print(json.dumps(value))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
+    """Print a table. A heading that ends in ``>`` aligns its column to the right."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
+    for heading in header:
+        justify: Any = "right" if heading.endswith(">") else "left"
+        table.add_column(heading.removesuffix(">"), justify=justify, overflow="fold")
+    for row in rows:
+        table.add_row(*(printable(str(cell)) for cell in row))
+    width = None if sys.stdout.isatty() else 200
+    Console(markup=False, emoji=False, highlight=False, width=width).print(table)
+
+
+def format_score(metric: str, score: float) -> str:
+    """A gap with its percent sign, or an objective."""
+    return f"{score:.3f}%" if metric == "gap" else f"{score:.8g}"
+
+
+@contextmanager
+def working() -> Iterator[None]:
+    """Say so if kernels need compiling, and keep what an agent prints off stdout."""
+    from l2o_envs.core.jit import compiler
+
+    message = "Compiling for this machine; later runs start at once."
+    compiler.announce = lambda: print(message, file=sys.stderr)
+    with redirect_stdout(sys.stderr):
+        yield
+
+
+@contextmanager
+def progress(task: str) -> Iterator[Callable[[float, str], None]]:
+    """Give a function that shows the share of a task that is done, and a remark."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    console, last_line = Console(stderr=True), time.monotonic()
+    columns = BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    text = TextColumn("{task.description}", markup=False)
+    bar = Progress(*columns, text, console=console, transient=True, disable=not console.is_terminal)
+    task_id = bar.add_task(task, total=1)
+
+    def show(share: float, remark: str) -> None:
+        nonlocal last_line
+        bar.update(task_id, completed=share, description=f"{task}: {remark}")
+        if not console.is_terminal and time.monotonic() - last_line > _LINE_SECONDS:
+            print(f"{task}: {min(share, 1):.0%}, {remark}", file=sys.stderr)
+            last_line = time.monotonic()
+
+    with bar, working():
+        yield show

@@ -1,0 +1,38 @@
+"""``l2o train``."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from l2o_cli import options
+from l2o_cli.output import print_json, progress
+
+
+def train(
+    recipe: Annotated[str, Argument(help="A name from 'l2o list recipes', or a TOML file.")],
+    minutes: Annotated[float | None, Option(help="Wall time, earlier sittings included.")] = None,
+    out: Annotated[Path | None, Option(help="The model folder.  [default: runs/RECIPE]")] = None,
+    device: Annotated[str, Option(help="cpu, cuda, or auto for CUDA if there is one.")] = "auto",
+    start_from: Annotated[str | None, Option(help="A model whose weights to start with.")] = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Train a model for a fixed time. Run it again to resume."""
+    import l2o_zoo
+
+    folder = out or Path("runs", Path(recipe).stem)
+    with progress(recipe) as show:
+
+        def watch(share: float, metrics: Mapping[str, float]) -> None:
+            show(share, ", ".join(f"{name} {value:.4g}" for name, value in metrics.items()))
+
+        card = l2o_zoo.train(
+            recipe, folder, minutes, seed=seed, device=device, start_from=start_from, watch=watch
+        )
+    cost = card.training
+    if as_json:
+        print_json({"model": str(folder), **cost.model_dump()})
+    else:
+        print(f"{folder}: {cost.updates:,} updates in {cost.seconds / 60:.1f} minutes")

@@ -1,0 +1,45 @@
+"""The table of benchmarks, and a user's own folder of instances as one."""
+
+from pathlib import Path
+
+from l2o_envs.core.errors import InputError, blame, choose
+from l2o_envs.core.files import read_lines
+from l2o_envs.core.problem import OPTIMA, PathLike
+from l2o_envs.core.tables import is_number, numbers, split_rows
+from l2o_envs.problems import problem_for
+from l2o_leaderboards.benchmark import Benchmark, Case
+from l2o_leaderboards.tsp_benchmarks import TSP_BENCHMARKS
+
+BENCHMARKS = {benchmark.name: benchmark for benchmark in TSP_BENCHMARKS}
+
+
+def find_benchmark(source: Benchmark | PathLike) -> Benchmark:
+    """One of our benchmarks by its name, or else the instance files of a folder."""
+    if isinstance(source, Benchmark):
+        return source
+    if (isinstance(source, str) and source in BENCHMARKS) or not Path(source).is_dir():
+        return choose("benchmark or folder", str(source), BENCHMARKS)
+    folder, problem = Path(source), problem_for(source)
+
+    def cases(limit: int | None) -> list[Case]:
+        instances = [problem.read(path) for path in problem.files_in(folder)[:limit]]
+        known = _optima(folder / OPTIMA, [x.name for x in instances])
+        return [Case(instance.name, instance, known.get(instance.name)) for instance in instances]
+
+    # The slash keeps a folder that is named like one of our benchmarks from passing for it.
+    return Benchmark(
+        f"{folder.as_posix()}/", "a folder of instances", problem.name, {"test": cases}
+    )
+
+
+def _optima(path: Path, names: list[str]) -> dict[str, float]:
+    """Read rows of a name and a reference, which must cover the instances if there are any."""
+    if not path.exists():
+        return {}
+    with blame(path):
+        rows = [row for row in split_rows(read_lines(path)) if any(map(is_number, row.cells[1:2]))]
+        keys = [row.cells[0].lower() for row in rows]
+        known = dict(zip(keys, numbers(rows, [1]).ravel().tolist(), strict=True))
+        if missing := [name for name in names if name.lower() not in known]:
+            raise InputError(f"no row has the name {missing[0]} followed by a number")
+    return {name: known[name.lower()] for name in names}

@@ -1,0 +1,122 @@
+"""Running an agent on a benchmark."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from l2o_envs.core.agents import DEFAULT_BUDGET, Budget, Solver
+from l2o_envs.core.errors import blame, whole_number
+from l2o_envs.core.jit import compiler, now
+from l2o_envs.core.parallel import parallel_map
+from l2o_envs.core.problem import PathLike
+from l2o_envs.core.provenance import processor, versions
+from l2o_envs.problems import score
+from l2o_leaderboards.agents import load_agent
+from l2o_leaderboards.benchmark import Benchmark, Case, digest_of
+from l2o_leaderboards.catalog import find_benchmark
+from l2o_leaderboards.playing import answers, as_solver
+from l2o_leaderboards.submission import Episode, Submission
+
+#: A batch holds instances of one size, with at most this many cities or items in all.
+_BATCH_SIZE = 2_000
+
+
+class Played(NamedTuple):
+    """One batch's episodes, and the agent's time on it."""
+
+    episodes: list[Episode]
+    seconds: float
+    cpu_seconds: float
+
+
+def evaluate(
+    agent: Any,
+    benchmark: Benchmark | PathLike,
+    *,
+    split: str = "test",
+    limit: int | None = None,
+    seed: int = 0,
+    budget: Budget = DEFAULT_BUDGET,
+    jobs: int = 1,
+    settings: Mapping[str, Any] | None = None,
+    name: str | None = None,
+    watch: Callable[[int, int], object] = lambda done, total: None,
+) -> Submission:
+    """Score an agent on a benchmark, or on a folder of instances.
+
+    Parameters
+    ----------
+    agent
+        A policy, a solver, an SB3 model, or a name that ``load_agent`` takes with ``settings``.
+    limit
+        Play only the first so many instances.
+    jobs
+        The number of processes. The result does not depend on it.
+    name
+        What to call the agent in the result.
+    watch
+        Called with the number of instances done, and their total.
+    """
+    chosen, settings = find_benchmark(benchmark), dict(settings or {})
+    if isinstance(agent, str):
+        name, agent = name or agent, load_agent(agent, chosen.problem_name, **settings)
+    cases = chosen.cases(split, limit)
+    batches, episodes = [], []
+    for batch in play(agent, chosen, cases, whole_number("seed", seed, 0, 2**32), budget, jobs):
+        batches.append(batch)
+        episodes += batch.episodes
+        watch(len(episodes), len(cases))
+    metric, value = chosen.score(cases, [episode.objective for episode in episodes])
+    return Submission(
+        benchmark=chosen.name,
+        benchmark_version=chosen.version,
+        split=split,
+        limit=limit if limit == len(cases) else None,
+        instances_sha256=digest_of(cases),
+        agent=name or str(getattr(agent, "__name__", type(agent).__name__)),
+        settings=settings,
+        seed=seed,
+        budget=budget,
+        metric=metric,
+        score=value,
+        seconds=sum(batch.seconds for batch in batches),
+        cpu_seconds=sum(batch.cpu_seconds for batch in batches),
+        hardware=getattr(agent, "hardware", None) or processor(),
+        versions=versions(),
+        episodes=episodes,
+    )
+
+
+def play(
+    agent: Any, benchmark: Benchmark, cases: Sequence[Case], seed: int, budget: Budget, jobs: int
+) -> Iterator[Played]:
+    """Solve some cases under a benchmark's rules, batch by batch and in order."""
+    with blame(benchmark.name):
+        solver = as_solver(
+            agent, benchmark.problem_name, benchmark.environment, benchmark.arguments
+        )
+    return parallel_map(partial(_play_batch, solver, seed, budget), _batches(cases), jobs)
+
+
+def _batches(cases: Sequence[Case]) -> Iterator[list[Case]]:
+    for n, same_size in groupby(cases, lambda case: case.instance.n):
+        group, step = list(same_size), max(1, _BATCH_SIZE // n)
+        yield from (group[start : start + step] for start in range(0, len(group), step))
+
+
+def _play_batch(solver: Solver, seed: int, budget: Budget, cases: Sequence[Case]) -> Played:
+    start, cpu_start = now(), time.process_time() - compiler.seconds
+    with blame(" to ".join(dict.fromkeys([cases[0].name, cases[-1].name]))):
+        found = answers(solver, [case.instance for case in cases], seed, budget)
+    seconds, cpu_seconds = now() - start, time.process_time() - compiler.seconds - cpu_start
+    episodes = []
+    for case, answer in zip(cases, found, strict=True):
+        with blame(case.name):
+            objective = score(case.instance, answer.solution)
+        solution = np.asarray(answer.solution).tolist()
+        episodes.append(Episode(instance=case.name, objective=objective, solution=solution))
+    return Played(episodes, seconds, max(cpu_seconds, 0.0))

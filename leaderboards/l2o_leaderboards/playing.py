@@ -1,0 +1,109 @@
+"""Getting solutions out of any agent: a solver, a policy, a plain function or an SB3 model."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any, cast
+
+import gymnasium
+import numpy as np
+
+from l2o_envs.core.agents import DEFAULT_BUDGET, Answer, Budget, Policy, Solver
+from l2o_envs.core.arrays import Observation
+from l2o_envs.core.errors import InputError
+from l2o_envs.core.problem import Instance
+from l2o_envs.envs import environments_of
+from l2o_envs.problems import problem_of
+from l2o_leaderboards.agents import load_agent
+
+
+def solve(
+    instance: Instance, agent: Any = "auto", seed: int = 0, budget: Budget = DEFAULT_BUDGET
+) -> Answer:
+    """Solve one instance with an agent or its name; by default with the best one for it."""
+    problem = problem_of(instance).name
+    agent = load_agent(agent, problem) if isinstance(agent, str) else agent
+    return answers(as_solver(agent, problem), [instance], seed, budget)[0]
+
+
+def as_solver(
+    agent: Any,
+    problem: str,
+    environment: str | None = None,
+    arguments: Mapping[str, Any] | None = None,
+) -> Solver:
+    """Make a solver of an agent. With an ``environment``, it must be a policy for that one."""
+    if isinstance(agent, Solver):
+        if environment is not None:
+            raise InputError(f"this takes a policy for {environment}, but the agent is a solver")
+        return agent
+    if not (callable(agent) or hasattr(agent, "predict")):
+        raise InputError(f"a {type(agent).__name__} is no agent: it has no solve, predict or call")
+    allowed = [environment] if environment else environments_of(problem)
+    own = getattr(agent, "environment", allowed[0])
+    if own not in allowed:
+        raise InputError(f"the agent plays {own}, not {' or '.join(allowed)}")
+    return Player(agent, own, arguments or {})
+
+
+def answers(
+    solver: Solver, instances: Sequence[Instance], seed: int, budget: Budget
+) -> list[Answer]:
+    """Call a solver, which need not take a seed or a budget and may return bare solutions."""
+    found = list(solver.solve(instances, **_accepted(solver.solve, seed=seed, budget=budget)))
+    if len(found) != len(instances):
+        raise InputError(
+            f"the solver returned {len(found)} solutions for {len(instances)} instances"
+        )
+    return [item if isinstance(item, Answer) else Answer(item) for item in found]
+
+
+@dataclass(frozen=True)
+class Player:
+    """A policy as a solver. It plays one episode on each instance, to the environment's end."""
+
+    policy: Any
+    environment: str
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+
+    def solve(
+        self, instances: Sequence[Instance], seed: int = 0, budget: Budget = DEFAULT_BUDGET
+    ) -> list[Answer]:
+        found = []
+        for n, group in groupby(instances, lambda instance: instance.n):
+            with gymnasium.make(self.environment, n=n, **self.arguments) as env:
+                found += [self._play(env.unwrapped, instance, seed) for instance in group]
+        return found
+
+    def _play(self, env: Any, instance: Instance, seed: int) -> Answer:
+        # The instance alone decides how the episode starts, so that all agents start alike.
+        episode_seed = int(instance.digest[:15], 16)
+        observation, info = env.reset(seed=episode_seed, options={"instance": instance})
+        if hasattr(self.policy, "reset"):
+            own_seed = np.random.SeedSequence([seed, episode_seed]).generate_state(1)[0]
+            self.policy.reset(info | {"seed": int(own_seed)})
+        act, ended = _actor(self.policy, env), False
+        while not ended:
+            action = act(observation)
+            try:
+                observation, _, ended, _, info = env.step(action)
+            except ValueError as error:
+                raise InputError(str(error)) from None
+        if info["illegal_action"]:
+            raise InputError(f"the agent chose {action}, which the action mask forbids")
+        return Answer(info["solution"])
+
+
+def _actor(policy: Any, env: Any) -> Callable[[Observation], Any]:
+    if not hasattr(policy, "predict"):
+        return cast(Policy, policy)
+    options = _accepted(policy.predict, deterministic=True, action_masks=None)
+    if "action_masks" not in options:
+        return lambda observation: policy.predict(observation, **options)[0]
+    return lambda seen: policy.predict(seen, **options | {"action_masks": env.action_masks()})[0]
+
+
+def _accepted(function: Callable[..., Any], **keywords: Any) -> dict[str, Any]:
+    parameters = inspect.signature(function).parameters
+    return {name: value for name, value in keywords.items() if name in parameters}

@@ -1,0 +1,37 @@
+"""The optimal or best known objectives that gaps are measured against."""
+
+import csv
+import io
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from l2o_envs.core.files import write_atomically
+
+FOLDER = Path(__file__).with_name("references")
+DIGEST_LENGTH = 12
+
+
+class Reference(NamedTuple):
+    """An instance's name, the start of its hash, and its optimal or best known objective."""
+
+    name: str
+    digest: str
+    objective: float
+    proven: bool
+
+
+def read_references(name: str) -> list[Reference]:
+    """The references of a set of instances, in its order."""
+    _, *rows = csv.reader((FOLDER / f"{name}.csv").read_text().splitlines())
+    return [Reference(row[0], row[1], float(row[2]), row[3] == "1") for row in rows]
+
+
+def write_references(name: str, references: Iterable[Reference]) -> None:
+    """Undo ``read_references``."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(Reference._fields)
+    for row in references:
+        writer.writerow([row.name, row.digest, f"{row.objective:.13g}", int(row.proven)])
+    write_atomically(FOLDER / f"{name}.csv", text.getvalue().encode())

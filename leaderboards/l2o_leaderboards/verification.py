@@ -1,0 +1,126 @@
+"""Scoring a submission again from its solutions, and running its agent again."""
+
+import math
+import random
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from l2o_envs.core.errors import InputError, InvalidSolutionError, blame
+from l2o_envs.core.problem import PathLike
+from l2o_envs.core.provenance import processor, versions
+from l2o_leaderboards.agents import is_registered, load_agent
+from l2o_leaderboards.benchmark import ROUNDING, Benchmark, Case, digest_of
+from l2o_leaderboards.catalog import find_benchmark
+from l2o_leaderboards.evaluation import play
+from l2o_leaderboards.submission import Submission
+
+
+class VerificationError(InputError):
+    """A submission that does not hold what it claims."""
+
+
+class Verdict(NamedTuple):
+    """A sound submission and its recomputed score.
+
+    ``status`` is ``"checked"`` or ``"reproduced"``. ``note`` says why a rerun proved nothing.
+    """
+
+    submission: Submission
+    score: float
+    status: str = "checked"
+    note: str = ""
+
+
+def verify(
+    source: Submission | PathLike,
+    *,
+    rerun: bool = False,
+    agent: Any = None,
+    sample: int = 5,
+    seed: int | None = None,
+) -> Verdict:
+    """Check a submission, or raise ``VerificationError`` with the reason why it fails.
+
+    Parameters
+    ----------
+    rerun
+        Also run the agent again, on ``sample`` instances drawn by ``seed`` or at random.
+    agent
+        The agent to run, or its name. Without it only our own are run: never what a file names.
+    """
+    submission = source if isinstance(source, Submission) else Submission.load(source)
+    with blame("submission" if isinstance(source, Submission) else source):
+        benchmark = find_benchmark(submission.benchmark)
+        cases = benchmark.cases(submission.split, submission.limit)
+        verdict = Verdict(submission, _rescore(submission, benchmark, cases))
+        if not rerun:
+            return verdict
+        chosen = sorted(random.Random(seed).sample(range(len(cases)), min(sample, len(cases))))
+        obstacle = _rerun(submission, benchmark, {i: cases[i] for i in chosen}, agent)
+    return verdict._replace(status="checked" if obstacle else "reproduced", note=obstacle)
+
+
+def _rescore(submission: Submission, benchmark: Benchmark, cases: Sequence[Case]) -> float:
+    if submission.benchmark_version != benchmark.version:
+        raise VerificationError(
+            f"it is for version {submission.benchmark_version} of {benchmark.name}, "
+            f"which is now at {benchmark.version}"
+        )
+    _check_coverage([episode.instance for episode in submission.episodes], cases)
+    if submission.instances_sha256 != digest_of(cases):
+        raise VerificationError(f"it was made on other instances than those of {benchmark.name}")
+    objectives, objective_of = [], benchmark.problem.objective
+    for case, episode in zip(cases, submission.episodes, strict=True):
+        try:
+            objectives.append(objective_of(case.instance, episode.solution))
+        except InvalidSolutionError as error:
+            raise VerificationError(f"{case.name}: {error}") from None
+        if not _same(episode.objective, objectives[-1]):
+            raise VerificationError(
+                f"{case.name}: the claimed objective is {episode.objective:.10g}, "
+                f"but the solution's is {objectives[-1]:.10g}"
+            )
+    metric, score = benchmark.score(cases, objectives)
+    if metric != submission.metric or not math.isclose(score, submission.score, abs_tol=1e-7):
+        raise VerificationError(
+            f"the claimed score is {submission.metric} {submission.score:.8g}, "
+            f"but the solutions give {metric} {score:.8g}"
+        )
+    return score
+
+
+def _check_coverage(played: Sequence[str], cases: Sequence[Case]) -> None:
+    names, present = [case.name for case in cases], set(played)
+    if missing := [name for name in names if name not in present]:
+        raise VerificationError(
+            f"the episode for {missing[0]} is missing ({len(missing)} of {len(names)} are)"
+        )
+    if list(played) != names:
+        raise VerificationError(
+            f"it must have the benchmark's {len(names)} episodes, each once and in order"
+        )
+
+
+def _rerun(submission: Submission, benchmark: Benchmark, cases: dict[int, Case], agent: Any) -> str:
+    """Run the agent on some cases. Return what kept that from proving anything, if anything did."""
+    if agent is None and not is_registered(submission.agent):
+        return "not run again: the agent is not ours, so you must name it"
+    if agent is None or isinstance(agent, str):
+        agent = load_agent(agent or submission.agent, benchmark.problem_name, **submission.settings)
+    batches = play(agent, benchmark, list(cases.values()), submission.seed, submission.budget, 1)
+    episodes = (episode for batch in batches for episode in batch.episodes)
+    for index, episode in zip(cases, episodes, strict=True):
+        claimed = submission.episodes[index].objective
+        if _same(episode.objective, claimed):
+            continue
+        difference = f"{episode.instance} gives {episode.objective:.10g}, not {claimed:.10g}"
+        if submission.budget.seconds is not None:
+            return f"cannot be checked here: with a budget in seconds, {difference}"
+        if (submission.hardware, submission.versions) != (processor(), versions()):
+            return f"cannot be checked here: on this machine and these versions, {difference}"
+        raise VerificationError(f"when the agent is run again, {difference}")
+    return ""
+
+
+def _same(claimed: float, actual: float) -> bool:
+    return math.isclose(claimed, actual, rel_tol=ROUNDING)

@@ -1,0 +1,101 @@
+"""Rebuild what the repository stores about the boards.
+
+python leaderboards/rebuild.py references tsp100 --agent exact
+python leaderboards/rebuild.py results --benchmark tsp100
+python leaderboards/rebuild.py standings
+"""
+
+import re
+import time
+import tomllib
+from pathlib import Path
+
+import typer
+
+from l2o_envs import Budget, score
+from l2o_leaderboards import evaluate, load_agent, verify
+from l2o_leaderboards.benchmark import ROUNDING, PinnedSet
+from l2o_leaderboards.catalog import BENCHMARKS
+from l2o_leaderboards.references import (
+    DIGEST_LENGTH,
+    FOLDER,
+    Reference,
+    read_references,
+    write_references,
+)
+from l2o_leaderboards.standings import row_of, write_standings
+
+HERE = Path(__file__).parent
+CPU_SECONDS = 600
+
+app = typer.Typer(help=__doc__, add_completion=False, rich_markup_mode=None)
+
+
+@app.command()
+def references(
+    benchmark: str,
+    split: str = "test",
+    agent: str = "exact",
+    seconds: float | None = None,
+    ticks: float | None = None,
+    seed: int = 0,
+) -> None:
+    """Solve a split's instances whose optimum is not proven, and keep what is better."""
+    pinned = BENCHMARKS[benchmark].splits[split]
+    assert isinstance(pinned, PinnedSet)
+    solver = load_agent(agent, BENCHMARKS[benchmark].problem_name)
+    rows = read_references(pinned.name) if (FOLDER / f"{pinned.name}.csv").exists() else []
+    try:
+        for index, instance in enumerate(pinned.instances(pinned.count)):
+            if index < len(rows) and rows[index].proven:
+                continue
+            (answer,) = solver.solve([instance], seed, Budget(ticks, seconds))
+            name, objective = instance.name or f"#{index}", score(instance, answer.solution)
+            row = Reference(name, instance.digest[:DIGEST_LENGTH], objective, answer.optimal)
+            if index == len(rows):
+                rows.append(row)
+            elif answer.optimal or objective < rows[index].objective * (1 - ROUNDING):
+                rows[index] = row
+    finally:
+        write_references(pinned.name, rows)
+
+
+@app.command()
+def results(benchmark: str = ".*", agent: str = ".*", again: bool = False) -> None:
+    """Run the entries of entries.toml that match and have no submission, or with --again all."""
+    for entry in tomllib.loads((HERE / "entries.toml").read_text())["entry"]:
+        settings = entry.get("settings", {})
+        words = [entry["agent"], *(f"{key}-{value}" for key, value in settings.items())]
+        for name in entry["benchmarks"]:
+            path = HERE / "results" / name / f"{'_'.join(words).replace(':', '-')}.json.gz"
+            wanted = re.fullmatch(benchmark, name) and re.fullmatch(agent, entry["agent"])
+            if wanted and (again or not path.exists()):
+                _enter(entry["agent"], settings, name, path)
+
+
+def _enter(agent: str, settings: dict[str, object], benchmark: str, path: Path) -> None:
+    deadline = time.process_time() + CPU_SECONDS
+
+    def watch(done: int, total: int) -> None:
+        if time.process_time() > deadline:
+            raise TimeoutError(f"out of time after {done} of {total} instances")
+
+    try:
+        result = evaluate(agent, benchmark, settings=settings, watch=watch)
+    except TimeoutError as error:
+        print(f"{benchmark} {agent}: {error}", flush=True)
+    else:
+        result.save(path)
+        print(f"{benchmark} {result.label}: {result.score:.4f} in {result.cpu_seconds:.1f} s")
+
+
+@app.command()
+def standings() -> None:
+    """Verify every submission, running the agent again where its board asks for that."""
+    paths = sorted(HERE.glob("results/*/*.json.gz"))
+    reruns = [BENCHMARKS[path.parent.name].environment is not None for path in paths]
+    write_standings(row_of(verify(p, rerun=rerun)) for p, rerun in zip(paths, reruns, strict=True))
+
+
+if __name__ == "__main__":
+    app()

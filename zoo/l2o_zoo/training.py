@@ -1,0 +1,131 @@
+"""Training a recipe into a model folder, for a fixed time, resumably."""
+
+import csv
+import io
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+
+from l2o_agents.recipe import Recipe, read_recipe
+from l2o_agents.trainers import Trainer
+from l2o_envs.core.errors import InputError, blame
+from l2o_envs.core.files import write_atomically
+from l2o_envs.core.jit import now
+from l2o_envs.core.problem import PathLike
+from l2o_envs.core.provenance import processor, versions
+from l2o_envs.core.settings import plain_errors
+from l2o_zoo.checkpoint import CHECKPOINT, Checkpoint, History, read_checkpoint, write_checkpoint
+from l2o_zoo.store import CARD, ModelCard, TrainingCost, load, save
+
+LOG = "log.csv"
+#: A run is saved and logged this often, and at least twenty times.
+SAVE_SECONDS = 15.0
+
+
+def train(
+    recipe: Recipe | PathLike,
+    out: PathLike,
+    minutes: float | None = None,
+    *,
+    seed: int = 0,
+    device: str = "auto",
+    start_from: PathLike | None = None,
+    watch: Callable[[float, Mapping[str, float]], object] = lambda progress, metrics: None,
+) -> ModelCard:
+    """Train until the run in ``out`` has had its minutes, going on from its checkpoint if any.
+
+    Parameters
+    ----------
+    minutes
+        The whole run's wall time, earlier sittings included. The default is the recipe's.
+    start_from
+        A model whose weights a new run starts with.
+    watch
+        Called after each update with the share of the time that has passed, and the metrics.
+    """
+    folder, plan = Path(out), recipe if isinstance(recipe, Recipe) else read_recipe(recipe)
+    if minutes is not None:
+        with plain_errors():
+            plan = Recipe.model_validate(plan.model_dump() | {"minutes": minutes})
+    trainer, history = _begin(folder, plan, seed, device, start_from)
+    total = 60 * plan.minutes
+    while True:
+        try:
+            if history.cost.seconds < total:
+                history = _stretch(trainer, history, min(SAVE_SECONDS, total / 20), watch)
+        finally:
+            card = _save(folder, trainer, history)
+        if history.cost.seconds >= total:
+            return card
+
+
+def _begin(
+    folder: Path, recipe: Recipe, seed: int, device: str, start_from: PathLike | None
+) -> tuple[Trainer, History]:
+    """Start a run, or restore the one in the folder. Another run there is never overwritten."""
+    model = recipe.new_model(seed, device)
+    if not (folder / CHECKPOINT).exists():
+        if (folder / CARD).exists():
+            raise InputError(f"{folder}: it holds a model but no checkpoint; choose another folder")
+        if start_from is not None:
+            with blame(start_from):
+                model.load_weights(load(start_from).weights())
+        cost = TrainingCost(seed=seed, started_from=start_from and Path(start_from).name)
+        return recipe.new_trainer(model, seed), History(recipe=recipe, cost=cost, log=[])
+
+    history, weights, state = read_checkpoint(folder / CHECKPOINT)
+    stored, cost = history.recipe, history.cost
+    if (stored.model, stored.trainer, cost.seed) != (recipe.model, recipe.trainer, seed):
+        raise InputError(f"{folder}: its run has another recipe or seed; choose another folder")
+    model.load_weights(weights)
+    fresh_seed = int(np.random.SeedSequence([seed, cost.updates]).generate_state(1)[0])
+    trainer = recipe.new_trainer(model, fresh_seed)
+    trainer.restore(state)
+    return trainer, History(recipe=recipe, cost=cost, log=history.log)
+
+
+def _stretch(
+    trainer: Trainer,
+    history: History,
+    seconds: float,
+    watch: Callable[[float, Mapping[str, float]], object],
+) -> History:
+    """Train for some seconds, and return the history with one more row."""
+    cost, total = history.cost, 60 * history.recipe.minutes
+    origin, cpu_origin = now() - cost.seconds, time.process_time() - cost.cpu_seconds
+    elapsed, updates = cost.seconds, []
+    while elapsed < min(cost.seconds + seconds, total):
+        updates.append(trainer.update(elapsed / total))
+        elapsed = now() - origin
+        watch(elapsed / total, updates[-1])
+    spent = {
+        "updates": cost.updates + len(updates),
+        "seconds": elapsed,
+        "cpu_seconds": time.process_time() - cpu_origin,
+    }
+    means = {key: _mean([metrics[key] for metrics in updates]) for key in updates[0]}
+    machine = {"hardware": trainer.model.hardware or processor(), "versions": versions()}
+    cost = cost.model_copy(update=spent | machine)
+    return History(recipe=history.recipe, cost=cost, log=[*history.log, {**spent, **means}])
+
+
+def _mean(values: Sequence[float]) -> float | None:
+    known = [value for value in values if math.isfinite(value)]
+    return fmean(known) if known else None
+
+
+def _save(folder: Path, trainer: Trainer, history: History) -> ModelCard:
+    weights = trainer.model.weights()
+    if not all(np.isfinite(array).all() for array in weights.values()):
+        raise InputError(f"{folder}: training diverged; the last sound model is kept")
+    write_checkpoint(folder / CHECKPOINT, Checkpoint(history, weights, trainer.state()))
+    log = io.StringIO()
+    writer = csv.DictWriter(log, list(next(iter(history.log), {})))
+    writer.writeheader()
+    writer.writerows(history.log)
+    write_atomically(folder / LOG, log.getvalue().encode())
+    return save(folder, trainer.model, history.recipe, history.cost)
