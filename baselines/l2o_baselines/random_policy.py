@@ -1,0 +1,35 @@
+"""The floor of every leaderboard."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from pydantic import ConfigDict
+from pydantic.dataclasses import dataclass
+
+from l2o_envs.core.arrays import Observation
+from l2o_envs.core.errors import InputError
+
+
+@dataclass(config=ConfigDict(extra="forbid"))
+class RandomPolicy:
+    """Chooses uniformly among the legal actions, in any environment with an action mask.
+
+    The mask's last axis is the choice. Each of its rows, if it has several, gets its own draw.
+    """
+
+    def __post_init__(self) -> None:
+        self._rng = np.random.default_rng(0)
+
+    def reset(self, info: Mapping[str, Any]) -> None:
+        """Start from ``info["seed"]``. Without one, the random numbers carry on."""
+        if info.get("seed") is not None:
+            self._rng = np.random.default_rng(info["seed"])
+
+    def __call__(self, observation: Observation, /) -> Any:
+        if "action_mask" not in observation:
+            raise InputError("the random policy needs an action_mask in the observation")
+        legal = observation["action_mask"] != 0
+        if not legal.any(axis=-1).all():
+            raise InputError("the action_mask allows no action")
+        return np.where(legal, self._rng.random(legal.shape), -1.0).argmax(axis=-1)
