@@ -120,7 +120,7 @@ def test_tsplib_optima_are_the_published_ones(name, tsplib, tsplib_optima):
     assert objective(instance, answer.solution) == tsplib_optima[name]
 
 
-def test_every_cut_holds_for_the_shortest_tour_that_tries_to_break_it(monkeypatch):
+def test_a_cuts_limit_is_the_most_that_any_tour_reaches(monkeypatch):
     cuts = []
     add = relaxation.Relaxation._add_cuts
     monkeypatch.setattr(

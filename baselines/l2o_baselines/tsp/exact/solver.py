@@ -86,7 +86,7 @@ def _check(instance: TSPInstance, budget: Budget) -> None:
 
 def _ticks(n: int) -> int:
     """The work for the first tour. A better one saves the more, the larger the tree."""
-    return 100_000 + 10 * n**3
+    return 500_000 + 10 * n**3
 
 
 def _prove(

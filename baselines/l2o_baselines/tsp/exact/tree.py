@@ -18,6 +18,10 @@ _PARAMETERS = {
     # SCIP sees only the degree equations, whose symmetries and dual arguments ignore subtours.
     "misc/usesymmetry": 0,
     "misc/allowstrongdualreds": False,
+    # Less strong branching than the default is a little faster here.
+    "branching/relpscost/maxreliable": 1,
+    "branching/relpscost/initcand": 10,
+    "branching/relpscost/inititer": 40,
     "conflict/enable": False,
     "presolving/maxrestarts": 0,
     "separating/maxstallroundsroot": 3,
