@@ -4,9 +4,9 @@ import math
 import signal
 import threading
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Generic
+from typing import Generic, TypeAlias
 
 from l2o_envs.core.agents import DEFAULT_BUDGET, Answer, Budget, Interrupted
 from l2o_envs.core.arrays import Array
@@ -21,12 +21,16 @@ SLICE_TICKS = 10_000_000
 #: A length summed in another order may miss its target by rounding alone.
 TARGET_TOLERANCE = 1e-10
 
+#: What a search yields at a pause: its best solution, a function that the driver calls once for
+#: it after the search has stopped, or None where the last of those still holds.
+Progress: TypeAlias = Array | Callable[[], Array] | None
+
 
 class AnytimeSolver(Settings, Generic[InstanceT]):
     """A minimiser that can be stopped at any time. Its fields are its parameters."""
 
     @abstractmethod
-    def search(self, instance: InstanceT, rng: Stream, clock: Clock) -> Iterator[Array]:
+    def search(self, instance: InstanceT, rng: Stream, clock: Clock) -> Iterator[Progress]:
         """Search, yielding the best solution so far whenever the clock asks for a pause.
 
         The search charges all its work to the clock and reports each new best objective to
@@ -48,15 +52,21 @@ class AnytimeSolver(Settings, Generic[InstanceT]):
 
         trace = resume(clock, min(SLICE_TICKS, limit))
         search = self.search(instance, stream(seed), clock)
-        best: Array | None = next(search)
+        best = next(progress for progress in search if progress is not None)
         with deferred_interrupt() as interrupt:
-            while best is not None:
-                solution, ticks = best, int(meter["ticks"])
-                trace += resume(clock, min(ticks + SLICE_TICKS, limit))
-                spent = ticks >= limit or now() >= deadline
-                if spent or meter["best"] <= meter["target"] or interrupt.is_set():
+            while not (
+                meter["ticks"] >= limit
+                or meter["best"] <= meter["target"]
+                or now() >= deadline
+                or interrupt.is_set()
+            ):
+                trace += resume(clock, min(int(meter["ticks"]) + SLICE_TICKS, limit))
+                try:
+                    best = best if (progress := next(search)) is None else progress
+                except StopIteration:
                     break
-                best = next(search, None)
+            ticks, trace = int(meter["ticks"]), trace + resume(clock, limit)
+            solution = best() if callable(best) else best
         return Answer(
             solution.astype(int), ticks=ticks, trace=trace, interrupted=interrupt.is_set()
         )

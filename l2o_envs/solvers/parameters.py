@@ -1,6 +1,7 @@
 """Declaring a solver's parameters once, for validation and for tuning alike."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from typing import TYPE_CHECKING, Any, TypeVar, cast, get_args
 
 from pydantic import Field
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from ConfigSpace import ConfigurationSpace
 
 T = TypeVar("T")
+SettingsT = TypeVar("SettingsT", bound=Settings)
 Conditions = Mapping[str, Sequence[object]]
 
 
@@ -27,6 +29,19 @@ def categorical(default: T, meaning: str, *, when: Conditions | None = None) -> 
     """A ``Literal`` or ``bool`` field, active only ``when`` other fields have certain values."""
     tuning: dict[str, Any] = {"when": when or {}}
     return Field(default, description=meaning, json_schema_extra=tuning)
+
+
+def preset(**defaults: object) -> Callable[[type[SettingsT]], type[SettingsT]]:
+    """Give a subclass other defaults, and keep its fields' ranges, conditions and meanings."""
+
+    def decorate(solver: type[SettingsT]) -> type[SettingsT]:
+        fields = solver.model_fields
+        for name, default in defaults.items():
+            fields[name] = copy(fields[name])
+            fields[name].default = default
+        return solver
+
+    return decorate
 
 
 def configuration_space(solver: type[Settings]) -> "ConfigurationSpace":

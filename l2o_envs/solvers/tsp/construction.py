@@ -60,7 +60,7 @@ def follow_curve(coordinates: Floats, clock: Clock) -> Ints:
     keys = np.empty(len(coordinates), np.int64)
     _curve_keys(coordinates, keys)
     keys.sort()
-    charge(clock, 10_000 + 60 * len(keys))
+    charge(clock, 10_000 + 50 * len(keys))
     return keys % len(keys)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from l2o_envs.core.arrays import Floats, Ints
-from l2o_envs.core.clock import Clock, must_pause, new_clock
+from l2o_envs.core.clock import Clock, charge, must_pause, new_clock
 from l2o_envs.core.errors import whole_number
 from l2o_envs.core.jit import inline, kernel
 from l2o_envs.problems.tsp.instance import TSPInstance
@@ -53,6 +53,7 @@ def _fill(
         for quadrant in range(3 if per_quadrant else ANYWHERE, ANYWHERE - 1, -1):
             wanted = k if quadrant == ANYWHERE else min(per_quadrant, k)
             find_nearest(tree, city, quadrant, found[:wanted], found_gaps[:wanted], clock)
+            charge(clock, 200)
             reserved = count
             for place in range(wanted):
                 other = found[place]
