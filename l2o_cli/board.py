@@ -22,6 +22,7 @@ def board(
 ) -> None:
     """Show the standings."""
     from l2o_leaderboards import standings
+    from l2o_leaderboards.catalog import BENCHMARKS
 
     rows = standings(benchmark, submissions or ())
     if as_json:
@@ -39,4 +40,5 @@ def board(
             ]
             for row in group
         ]
-        print_table(_HEADER, cells, title=name)
+        print(f"\n{name}: {BENCHMARKS[name].summary}\n")
+        print_table(_HEADER, cells)

@@ -21,13 +21,13 @@ def print_json(value: Any) -> None:
     print(json.dumps(value))
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print a table. A heading that ends in ``>`` aligns its column to the right."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
 
-    table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for heading in header:
         justify: Any = "right" if heading.endswith(">") else "left"
         table.add_column(heading.removesuffix(">"), justify=justify, overflow="fold")

@@ -8,6 +8,7 @@ python leaderboards/rebuild.py standings
 import re
 import time
 import tomllib
+from itertools import product
 from pathlib import Path
 
 import typer
@@ -65,12 +66,12 @@ def results(benchmark: str = ".*", agent: str = ".*", again: bool = False) -> No
     """Run the entries of entries.toml that match and have no submission, or with --again all."""
     for entry in tomllib.loads((HERE / "entries.toml").read_text())["entry"]:
         settings = entry.get("settings", {})
-        words = [entry["agent"], *(f"{key}-{value}" for key, value in settings.items())]
-        for name in entry["benchmarks"]:
-            path = HERE / "results" / name / f"{'_'.join(words).replace(':', '-')}.json.gz"
-            wanted = re.fullmatch(benchmark, name) and re.fullmatch(agent, entry["agent"])
+        details = "".join(f"_{key}-{value}" for key, value in settings.items())
+        for name, board in product(entry["agents"], entry["benchmarks"]):
+            path = HERE / "results" / board / f"{name.replace(':', '-')}{details}.json.gz"
+            wanted = re.fullmatch(benchmark, board) and re.fullmatch(agent, name)
             if wanted and (again or not path.exists()):
-                _enter(entry["agent"], settings, name, path)
+                _enter(name, settings, board, path)
 
 
 def _enter(agent: str, settings: dict[str, object], benchmark: str, path: Path) -> None:

@@ -142,8 +142,8 @@ def _step(cities: Cities, state: State, actions: Ints, inserts: bool, dense: boo
         episode, facts = state.episodes[row], cities.facts[row]
         episode.reward = 0.0
         if episode.status == RUNNING and not state.unvisited[row, city]:
-            episode.status = ILLEGAL
             pay(episode, -LONGEST_EDGE * (2 * facts.n - episode.steps))
+            episode.status, episode.steps = ILLEGAL, episode.steps + 1
         elif episode.status == RUNNING:
             _visit(cities, state, row, city, inserts)
             if dense or episode.status == FINISHED:

@@ -192,8 +192,8 @@ def _step(cities: Cities, state: State, actions: Ints, budget: int, dense: bool)
         first, last = min(actions[row, 0], actions[row, 1]), max(actions[row, 0], actions[row, 1])
         episode.reward = 0.0
         if episode.status == RUNNING and last >= facts.n:
-            episode.status = ILLEGAL
             pay(episode, -1.0 - 1.0 / (1 + episode.steps))
+            episode.status, episode.steps = ILLEGAL, episode.steps + 1
         elif episode.status == RUNNING:
             _move(cities, state, row, first, last)
             episode.steps += 1

@@ -1,0 +1,231 @@
+"""What every environment promises. A new id in the table is covered without a new test."""
+
+import copy
+import pickle
+import subprocess
+import sys
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env, data_equivalence, data_shares_objects
+from gymnasium.vector import AutoresetMode
+from gymnasium.wrappers.vector import DictInfoToList
+
+from l2o_envs.envs import ENVIRONMENTS, dynamics_of
+
+#: Arguments to try besides the defaults, which every id is tested with.
+VARIANTS = {
+    "l2o/TSPConstruct-v0": [{"mode": "insert"}, {"reward": "sparse", "distribution": "clustered"}],
+    "l2o/TSPTwoOpt-v0": [{"budget": 9, "start": "greedy-edge"}, {"budget": 9, "reward": "sparse"}],
+}
+CASES = [(env_id, extra) for env_id in ENVIRONMENTS for extra in [{}, *VARIANTS.get(env_id, [])]]
+pytestmark = pytest.mark.filterwarnings("error")
+every_id = pytest.mark.parametrize("env_id", ENVIRONMENTS)
+every_case = pytest.mark.parametrize(("env_id", "arguments"), CASES, ids=str)
+
+
+def legal(mask, rng):
+    return np.where(mask, rng.random(mask.shape), -1).argmax(axis=-1)
+
+
+def play(env, observation, seed=0, steps=10**9):
+    rng, history = np.random.default_rng(seed), []
+    while len(history) < steps and not (history and history[-1][2]):
+        history.append(env.step(legal(observation["action_mask"], rng)))
+        observation = history[-1][0]
+    return history
+
+
+def mixed_sizes(env_id):
+    problem = dynamics_of(env_id).problem
+    return [problem.generate(n, 1, seed=n)[0] for n in (4, 7, 5)]
+
+
+@every_case
+def test_passes_gymnasiums_checks(env_id, arguments):
+    check_env(gymnasium.make(env_id, n=5, render_mode="rgb_array", **arguments).unwrapped)
+
+
+@every_id
+def test_works_without_arguments_and_stays_in_its_space(env_id):
+    env = gymnasium.make(f"l2o_envs:{env_id}")
+    assert all(step[0] in env.observation_space for step in play(env, env.reset()[0]))
+
+
+@every_case
+def test_the_seed_decides_the_episode(env_id, arguments):
+    def episode(seed):
+        env = gymnasium.make(env_id, n=8, **arguments)
+        return play(env, env.reset(seed=seed)[0])
+
+    assert data_equivalence(episode(1), episode(1), exact=True)
+    assert not data_equivalence(episode(1), episode(2))
+
+
+@every_case
+def test_rewards_sum_to_the_objective_and_score_agrees(env_id, arguments):
+    env = gymnasium.make(env_id, n=9, **arguments)
+    observation, info = env.reset(seed=3)
+    history = play(env, observation)
+    last = history[-1][4]
+    assert env.unwrapped.score(info["instance"], last["solution"]) == last["objective"]
+    total = sum(step[1] for step in history)
+    assert total == pytest.approx(env.unwrapped.episode_return(last["objective"]))
+    if arguments.get("reward") == "sparse":
+        assert not any(step[1] for step in history[:-1])
+
+
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+@pytest.mark.parametrize("limit", [None, 5])
+@every_case
+def test_the_vector_environment_equals_gymnasiums_own_over_singles(env_id, arguments, limit, mode):
+    arguments = {**arguments, "max_episode_steps": limit}
+    arguments |= {"n": 6} if "distribution" in arguments else {"instances": mixed_sizes(env_id)}
+    native = gymnasium.make_vec(env_id, 4, autoreset_mode=mode, **arguments)
+    singles = [lambda: PadSolution(gymnasium.make(env_id, **arguments))] * 4
+    reference = gymnasium.vector.SyncVectorEnv(singles, autoreset_mode=mode)
+    observation = native.reset(seed=[5, 6, 7, 8])[0]
+    assert data_equivalence(observation, reference.reset(seed=[5, 6, 7, 8])[0], exact=True)
+    rng, endings = np.random.default_rng(0), 0
+    for _ in range(60):
+        careless = rng.random(observation["action_mask"].shape) < 0.03
+        actions = legal(observation["action_mask"] | careless, rng)
+        *ours, info = native.step(actions)
+        *theirs, expected = reference.step(actions)
+        assert data_equivalence(ours, theirs, exact=True)
+        assert data_equivalence(endings_in(native, info), endings_in(reference, expected), True)
+        observation, endings = ours[0], endings + (ours[2] | ours[3]).sum()
+    assert endings >= 4
+
+
+class PadSolution(gymnasium.Wrapper):
+    """Gymnasium stacks the solutions of a step, so they need one length."""
+
+    def step(self, action):
+        *step, info = self.env.step(action)
+        if "solution" in info:
+            room = self.unwrapped.dynamics.n - len(info["solution"])
+            info["solution"] = np.pad(info["solution"], (0, room), constant_values=-1)
+        return *step, info
+
+
+def endings_in(envs, info):
+    rows = DictInfoToList(envs)._convert_info_to_list(info)
+    for row in rows:
+        row.pop("instance", None)
+    return [{key: value for key, value in row.items() if value is not None} for row in rows]
+
+
+@every_id
+def test_vector_seeds_next_to_each_other_share_no_instance(env_id):
+    envs, seen = gymnasium.make_vec(env_id, 8, n=6), set()
+    for seed in 0, 1:
+        envs.reset(seed=seed)
+        seen |= {envs.instance(row).digest for row in range(8)}
+    assert len(seen) == 16
+
+
+@every_id
+def test_without_autoreset_only_the_chosen_rows_restart(env_id):
+    envs = gymnasium.make_vec(env_id, 2, n=6, autoreset_mode=AutoresetMode.DISABLED)
+    envs.reset(seed=0)
+    before = [envs.instance(row) for row in range(2)]
+    envs.reset(options={"reset_mask": np.array([False, True])})
+    assert [envs.instance(row) == before[row] for row in range(2)] == [True, False]
+
+
+@every_id
+def test_observations_are_never_reused(env_id):
+    envs = gymnasium.make_vec(env_id, 3, n=6)
+    first = envs.reset(seed=0)[0]
+    second = envs.step(legal(first["action_mask"], np.random.default_rng(0)))[0]
+    assert not data_shares_objects(first, second)
+    assert second in envs.observation_space
+
+
+@every_id
+def test_an_illegal_action_scores_below_any_finish_and_less_badly_later(env_id):
+    small = mixed_sizes(env_id)[0]
+    env, returns = gymnasium.make(env_id, n=small.n + 1), []
+    for delay in range(3):
+        history = play(env, env.reset(seed=0, options={"instance": small})[0], steps=delay)
+        _, reward, terminated, _, info = env.step(np.full(env.action_space.shape, small.n))
+        assert terminated
+        assert info == {"illegal_action": True}
+        returns.append(reward + sum(step[1] for step in history))
+    finishes = [
+        sum(step[1] for step in play(env, env.reset(options={"instance": small})[0], seed))
+        for seed in range(5)
+    ]
+    assert returns[0] < returns[1] < returns[2] < min(finishes)
+
+
+@pytest.mark.parametrize("value", [-1, 5, 2**40, 0.5, "0", None])
+@every_id
+def test_an_action_outside_the_space_is_refused(env_id, value):
+    for env in gymnasium.make(env_id, n=5).unwrapped, gymnasium.make_vec(env_id, 2, n=5):
+        env.reset(seed=0)
+        for action in np.full(env.action_space.shape, value), value, np.zeros(7, int):
+            with pytest.raises(ValueError, match="expected an action"):
+                env.step(action)
+
+
+@every_id
+def test_bad_arguments_are_named(env_id):
+    with pytest.raises(TypeError, match="colour"):
+        gymnasium.make(env_id, colour="red")
+    with pytest.raises(ValueError, match="n must be"):
+        gymnasium.make(env_id, n=10**12)
+    with pytest.raises(ValueError, match="unknown distribution 'wavy'"):
+        gymnasium.make(env_id, distribution="wavy")
+    with pytest.raises(ValueError, match="made for n=5"):
+        gymnasium.make(env_id, n=5).reset(options={"instance": mixed_sizes(env_id)[1]})
+    with pytest.raises(ValueError, match="unknown reset option 'instanse'"):
+        gymnasium.make(env_id).reset(options={"instanse": None})
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+@every_id
+def test_a_copy_goes_on_alone_from_mid_episode(env_id, clone):
+    env = gymnasium.make(env_id, n=8)
+    observation = play(env, env.reset(seed=0)[0], steps=3)[-1][0]
+    twin = clone(env)
+    assert data_equivalence(play(env, observation, 1), play(twin, observation, 1), exact=True)
+    assert data_equivalence(env.reset(), twin.reset(), exact=True)
+
+
+@every_id
+def test_the_picture_follows_the_state(env_id):
+    env = gymnasium.make(env_id, n=8, render_mode="rgb_array")
+    observation, before = env.reset(seed=0)[0], env.render()
+    play(env, observation, steps=4)
+    assert before.shape == (480, 480, 3)
+    assert (before != env.render()).any()
+
+
+@pytest.mark.filterwarnings("default")
+@pytest.mark.parametrize("algorithm", ["stable_baselines3.PPO", "sb3_contrib.MaskablePPO"])
+@every_id
+def test_ppo_updates_the_policy(env_id, algorithm):
+    package, name = algorithm.split(".")
+    learner = getattr(pytest.importorskip(package), name)
+    from l2o_agents.sb3 import make_vec_env
+
+    venv = make_vec_env(env_id, n_envs=4, n=5)
+    model = learner("MultiInputPolicy", venv, n_steps=8, batch_size=32, n_epochs=2, seed=0)
+    before = model.policy.parameters_to_vector()
+    after = model.learn(96).policy.parameters_to_vector()
+    assert np.isfinite(after).all()
+    assert (after != before).any()
+
+
+def test_importing_loads_nothing_heavy_and_playing_needs_no_torch():
+    program = f"""
+import sys, gymnasium, l2o_envs
+assert not {{"numba", "scipy", "pydantic"}} & sys.modules.keys()
+for env_id in {list(ENVIRONMENTS)}:
+    gymnasium.make(env_id, render_mode="rgb_array").reset()
+assert not {{"torch", "matplotlib"}} & sys.modules.keys()
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -1,0 +1,71 @@
+import json
+
+import pytest
+
+from l2o_envs import InputError
+from l2o_leaderboards import Submission, VerificationError, evaluate, standings, verify
+
+
+@pytest.fixture(scope="module")
+def honest():
+    return evaluate("greedy-edge", "tsp20")
+
+
+def edited(submission, edit):
+    content = json.loads(submission.model_dump_json())
+    edit(content)
+    return Submission.model_validate(content)
+
+
+def visit_twice(content):
+    content["episodes"][7]["solution"][:] = [0, *range(19)]
+
+
+def test_an_honest_submission_survives_a_file_and_a_rerun(honest, tmp_path):
+    honest.save(tmp_path / "a.json.gz")
+    assert verify(tmp_path / "a.json.gz")[:3] == (honest, honest.score, "checked")
+    assert verify(tmp_path / "a.json.gz", rerun=True).status == "reproduced"
+
+
+@pytest.mark.parametrize(
+    ("edit", "reason"),
+    [
+        (visit_twice, "#7: city 0 is visited twice"),
+        (lambda c: c["episodes"].pop(5), "the episode for #5 is missing"),
+        (lambda c: c["episodes"].append(c["episodes"][0]), "each once and in order"),
+        (lambda c: c.update(score=c["score"] - 0.001), "the claimed score is gap"),
+        (lambda c: c.update(metric="objective"), "the claimed score is objective"),
+        (lambda c: c["episodes"][2].update(objective=3.0), "#2: the claimed objective is 3,"),
+        (lambda c: c.update(benchmark="tsp50"), "other instances"),
+        (lambda c: c.update(benchmark_version=0), "version 0 of tsp20"),
+    ],
+)
+def test_an_edited_submission_fails_with_the_reason(honest, edit, reason):
+    with pytest.raises(VerificationError, match=reason):
+        verify(edited(honest, edit))
+
+
+def test_a_rerun_exposes_solutions_that_another_agent_found(honest):
+    borrowed = honest.model_copy(update={"agent": "random"})
+    assert verify(borrowed).status == "checked"
+    with pytest.raises(VerificationError, match="when the agent is run again"):
+        verify(borrowed, rerun=True)
+    elsewhere = verify(borrowed.model_copy(update={"hardware": "abacus"}), rerun=True)
+    assert (elsewhere.status, elsewhere.note[:22]) == ("checked", "cannot be checked here")
+
+
+def test_a_rerun_never_imports_what_the_file_names(honest, tmp_path):
+    (tmp_path / "trap.py").write_text("raise SystemExit('imported')")
+    named = honest.model_copy(update={"agent": f"{tmp_path / 'trap.py'}:agent"})
+    assert verify(named, rerun=True).status == "checked"
+    assert verify(named, rerun=True, agent="greedy-edge").status == "reproduced"
+
+
+def test_a_board_takes_whole_runs_and_ranks_a_budget_only_if_reproduced(tmp_path):
+    evaluate("random", "tsp20", limit=5).save(tmp_path / "part.json")
+    with pytest.raises(InputError, match="only the first 5 instances"):
+        standings("tsp20", [tmp_path / "part.json"])
+    evaluate(lambda observation: (0, 0), "tsp100-2opt", name="idle").save(tmp_path / "idle.json")
+    *others, idle = standings("tsp100-2opt", [tmp_path / "idle.json"])
+    assert (idle.agent, idle.rank, idle.status) == ("idle", None, "checked")
+    assert [row.rank for row in others] == list(range(1, len(others) + 1))

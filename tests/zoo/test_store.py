@@ -1,0 +1,67 @@
+import json
+
+import numpy as np
+import pytest
+
+import l2o_zoo
+from l2o_agents.recipe import RECIPES, read_recipe
+from l2o_envs import InputError
+from l2o_zoo.store import TrainingCost, save
+
+
+@pytest.fixture
+def saved(recipe, tmp_path):
+    plan = read_recipe(recipe)
+    model = plan.new_model(seed=3)
+    save(tmp_path / "model", model, plan, TrainingCost(seed=3))
+    return tmp_path / "model", model
+
+
+def test_a_model_comes_back_as_it_was_saved(saved):
+    folder, model = saved
+    loaded = l2o_zoo.load(folder, starts=2)
+    np.testing.assert_equal(loaded.weights(), model.weights())
+    assert loaded.settings == model.settings.model_copy(update={"starts": 2})
+
+
+def test_damaged_weights_are_refused(saved):
+    weights = saved[0] / "model.safetensors"
+    weights.write_bytes(weights.read_bytes()[:-1] + b"\x01")
+    with pytest.raises(InputError, match="checksum"):
+        l2o_zoo.load(saved[0])
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        ({"class": "os:system"}, "unknown model class 'os:system'"),
+        ({"format": 2, "novelty": 1}, "reads version 1, not 2"),
+        ({"settings": {"layers": 2, "width": 8, "heads": 2}}, "do not fit the settings"),
+        ({"settings": {"colour": 1}}, "colour: unknown setting"),
+    ],
+)
+def test_a_card_that_does_not_fit_is_refused(saved, edit, cause):
+    card = saved[0] / "model.json"
+    card.write_text(json.dumps(json.loads(card.read_text()) | edit))
+    with pytest.raises(InputError, match=cause):
+        l2o_zoo.load(saved[0])
+
+
+def test_an_unknown_name_lists_the_zoo():
+    with pytest.raises(InputError, match="tsp-attention"):
+        l2o_zoo.load("tsp-atention")
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_every_recipe_makes_an_update(name):
+    pytest.importorskip("torch")
+    plan = read_recipe(name)
+    model = plan.new_model()
+    before = model.weights()
+    plan.new_trainer(model).update(0.5)
+    assert any((array != before[key]).any() for key, array in model.weights().items())
+
+
+@pytest.mark.parametrize("name", l2o_zoo.names())
+def test_a_zoo_model_was_trained_by_the_recipe_of_its_name(name):
+    assert l2o_zoo.describe(name).recipe == read_recipe(name)
