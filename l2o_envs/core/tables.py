@@ -11,7 +11,8 @@ import numpy as np
 from l2o_envs.core.arrays import Floats
 from l2o_envs.core.errors import InputError
 
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_COMMENT = re.compile(r"#( |$)")  # but not #DIV/0!, or a place called #1
+_TYPOGRAPHY = str.maketrans("\N{MINUS SIGN}", "-", "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}")
 _DECIMAL_COMMAS = re.compile(r"[-+\d]+,\d+\s+[-+\d]+,\d+$")
 
 
@@ -24,7 +25,7 @@ class Row(NamedTuple):
 
 def split_rows(lines: Sequence[str]) -> list[Row]:
     """Split lines into cells, leaving out empty rows and ``#`` comments."""
-    lines = ["" if line.startswith("#") else line.rstrip() for line in lines]
+    lines = ["" if _COMMENT.match(line) else line.rstrip().translate(_TYPOGRAPHY) for line in lines]
     reader = csv.reader(lines, delimiter=_separator(lines), skipinitialspace=True)
     try:
         rows = [Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
@@ -43,9 +44,9 @@ def _separator(lines: Sequence[str]) -> str:
 
 
 def is_number(cell: str) -> bool:
-    """Whether a cell holds a number, with a decimal point or a decimal comma."""
+    """Whether a cell holds a number, whatever its commas and points mean."""
     try:
-        float(cell.replace(",", "."))
+        float(cell.replace(",", "").replace(".", ""))
     except ValueError:
         return False
     return True
@@ -64,18 +65,33 @@ def number(text: str, line: int) -> float:
 
 
 def numbers(rows: Sequence[Row], columns: Sequence[int]) -> Floats:
-    """Convert some columns, taking commas as decimal only where they can be nothing else."""
+    """Convert some columns, which may have decimal commas or thousands separators."""
     cells = [
         (row.line, row.cells[column] if column < len(row.cells) else "")
         for row in rows
         for column in columns
     ]
-    if commas := [(line, cell) for line, cell in cells if "," in cell]:
-        if all(_THOUSANDS.fullmatch(cell) for _, cell in commas) or any("." in c for _, c in cells):
-            line, cell = commas[0]
-            raise InputError(
-                f"line {line}: the comma in {cell[:40]!r} may mark decimals or thousands; "
-                "save numbers with a decimal point and no thousands separator"
-            )
-        cells = [(line, cell.replace(",", ".")) for line, cell in cells]
+    if any("," in cell for _, cell in cells):
+        marks = _convention(cells)
+        cells = [(line, cell.translate(marks)) for line, cell in cells]
     return np.array([number(cell, line) for line, cell in cells]).reshape(-1, len(columns))
+
+
+def _convention(cells: Sequence[tuple[int, str]]) -> dict[int, int | None]:
+    """The one way to read all commas and points, as a translation into plain numbers."""
+    possible = [
+        str.maketrans(decimal, ".", thousands)
+        for decimal, thousands in (".,", ",.")
+        if all(_grouped(cell, decimal, thousands) for _, cell in cells if thousands in cell)
+    ]
+    if len(possible) != 1:
+        line, cell = next((line, cell) for line, cell in cells if "," in cell)
+        raise InputError(
+            f"line {line}: the comma in {cell[:40]!r} may mark decimals or thousands; "
+            "save numbers with a decimal point and no thousands separator"
+        )
+    return possible[0]
+
+
+def _grouped(cell: str, decimal: str, thousands: str) -> bool:
+    return bool(re.fullmatch(rf"[-+]?[1-9]\d?\d?([{thousands}]\d{{3}})+([{decimal}]\d*)?", cell))

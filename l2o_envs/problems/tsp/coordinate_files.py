@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from l2o_envs.core.arrays import Floats
 from l2o_envs.core.errors import InputError
 from l2o_envs.core.files import read_bytes, read_lines
 from l2o_envs.core.tables import Row, is_number, numbers, split_rows
@@ -20,6 +21,7 @@ _SYSTEMS = (
     ("GREAT_CIRCLE", ("lat", "lon")),
     ("GREAT_CIRCLE", ("lat", "lng")),
 )
+_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _MAX_TITLE_ROWS = 50
 
 
@@ -31,12 +33,19 @@ def read_csv(path: Path) -> TSPInstance:
         for metric, names in _SYSTEMS:
             if all(axes.count(name) == 1 for name in names):
                 body = _same_width(rows[index + 1 :], len(header.cells))
-                coordinates = numbers(body, [axes.index(name) for name in names])
+                coordinates = _cities(body, [axes.index(name) for name in names])
                 return TSPInstance(coordinates, metric=metric, name=path.stem)
     first = next((i for i, row in enumerate(rows) if any(map(is_number, row.cells))), None)
     if first is None:
         raise InputError("no row has a number in it")
-    return TSPInstance(numbers(rows[first:], _unnamed_columns(rows[first:])), name=path.stem)
+    return TSPInstance(_cities(rows[first:], _unnamed_columns(rows[first:])), name=path.stem)
+
+
+def _cities(rows: Sequence[Row], columns: Sequence[int]) -> Floats:
+    """Convert the coordinates, less a last row that is labelled as their total and is that."""
+    table = numbers(rows, columns)
+    labelled = len(rows) > 1 and any(map(_TOTAL.fullmatch, rows[-1].cells))
+    return table[:-1] if labelled and np.allclose(table[:-1].sum(0), table[-1], 1e-3) else table
 
 
 def _same_width(rows: Sequence[Row], width: int) -> Sequence[Row]:

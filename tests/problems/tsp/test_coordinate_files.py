@@ -24,6 +24,7 @@ def read_csv(tmp_path, text):
         'Depots in 2027,,\n\nname,y_coord,x_coord\nA,1,0.5\n"B, east",3.25,20\nC,5,-4\n',
         ",x,y,demand\n0,0.5,1,7\n1,20,3.25,8\n2,-4,5,9\n",
         "1,0.5,1\n2,20,3.25\n3,-4,5\n",
+        "#1,0.5,1\n#2,20,3.25\n#3,\N{MINUS SIGN}4,5\nTotal,16.5,9.25\n",
         "Oslo,0.5,1\nRome,20,3.25\nLima,-4,5\n",
         "# from the survey\neast,north\n0.5,1,\n20,3.25,\n-4,5,\n",
     ],
@@ -31,6 +32,11 @@ def read_csv(tmp_path, text):
 def test_a_table_as_people_save_it_gives_the_same_cities(tmp_path, text):
     instance = read_csv(tmp_path, text)
     assert (instance.coordinates.tolist(), instance.metric) == (POINTS, "EUCLIDEAN")
+
+
+@pytest.mark.parametrize("cell", ["1,200.5", "1.200,5", "1\N{NO-BREAK SPACE}200,5"])
+def test_thousands_separators_are_read_where_they_can_be_nothing_else(tmp_path, cell):
+    assert read_csv(tmp_path, f"x;y\n{cell};0\n1;1\n2;2\n").coordinates[0, 0] == 1200.5
 
 
 def test_degrees_are_measured_on_the_globe(tmp_path):
@@ -48,7 +54,7 @@ def test_degrees_are_measured_on_the_globe(tmp_path):
         ("7,0,0\n3,1,1\n9,2,2\n", "cannot tell which of 3 columns"),
         ("x,y\n0,5,1,5\n1,5,2,5\n2,5,3,5\n", "line 2: 4 cells, but 2 columns"),
         ("x;y\n1,200;5\n3,400;6\n7;8\n", "line 2: the comma in '1,200' may mark"),
-        ("x;y\n1.200;5,5\n3;6\n7;8\n", "may mark decimals or thousands"),
+        ("x;y\n1.25;5,5\n3;6\n7;8\n", "may mark decimals or thousands"),
         ("hello\nworld\n", "no row has a number"),
         ("x,y\n", "cities, not 0"),
     ],
