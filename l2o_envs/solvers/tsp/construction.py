@@ -44,7 +44,7 @@ def visit_nearest(tree: Tree, start: int, clock: Clock) -> Work[Ints]:
 def join_greedily(tree: Tree, clock: Clock) -> Work[Ints]:
     """``greedy_edge_tour`` on a solver's tree and clock."""
     n = len(tree.cities)
-    chain = np.zeros(n, _STEP)
+    chain = np.zeros(n + 1, _STEP)  # the last path, too, tries a step
     chain["gap"][0] = math.inf
     paths = _Paths(np.full((n, 2), -1), np.arange(n), chain, top=np.zeros(1, np.int64))
     yield from sliced(_join, n - 1, clock, tree, paths, np.empty(1, np.int64), np.empty(1))
