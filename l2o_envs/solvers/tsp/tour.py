@@ -12,7 +12,7 @@ from l2o_envs.solvers.tsp.distances import distance_ticks
 from l2o_envs.solvers.tsp.ring import Ring, arrange, new_ring, position, reverse
 
 _FLIP = np.dtype(
-    [("a", "i8"), ("b", "i8"), ("c", "i8"), ("d", "i8"), ("ab", "f8"), ("cd", "f8")],
+    [(city, "i8") for city in "abcd"] + [(was, "f8") for was in ("ab", "cd", "length", "rounding")]
 )
 _STATE = np.dtype([("length", "f8"), ("rounding", "f8"), ("flips", "i8")])
 JOURNAL_ROOM = 4096
@@ -64,7 +64,7 @@ def store(tour: Tour, cities: Ints, clock: Clock) -> None:
 @inline
 def length(state: Records) -> float:
     """The length of the tour with this ``state``, which does not drift however often it changes."""
-    return float(state[0].length + state[0].rounding)
+    return max(float(state[0].length + state[0].rounding), 0.0)
 
 
 @inline
@@ -78,12 +78,17 @@ def flip(tour: Tour, a: int, b: int, c: int, d: int) -> int:
     """Turn the tour a b ... c d into a c ... b d, and return the ticks that it took."""
     if b == c or a == d:
         return 2
-    entry = tour.journal[tour.state[0].flips]
-    tour.state[0].flips += 1
+    state = tour.state[0]
+    entry = tour.journal[state.flips]
+    entry.length, entry.rounding = state.length, state.rounding
+    state.flips += 1
     entry.a, entry.b, entry.c, entry.d = a, b, c, d
     entry.ab = tour.lengths[a, int(tour.links[a, 1] == b)]
     entry.cd = tour.lengths[c, int(tour.links[c, 1] == d)]
     ac, bd = distance(tour.geometry, a, c), distance(tour.geometry, b, d)
+    for edge in -entry.ab, -entry.cd, ac, bd:
+        _lengthen(tour.state, edge)
+    state.length, state.rounding = _exact_sum(state.length, state.rounding)
     return 2 * distance_ticks(tour.geometry) + _exchange(tour, a, b, c, d, ac, bd)
 
 
@@ -94,18 +99,17 @@ def undo(tour: Tour, kept: int) -> int:
     for index in range(tour.state[0].flips - 1, kept - 1, -1):
         entry = tour.journal[index]
         ticks += _exchange(tour, entry.a, entry.c, entry.b, entry.d, entry.ab, entry.cd)
+        tour.state[0].length, tour.state[0].rounding = entry.length, entry.rounding
     tour.state[0].flips = kept
     return ticks
 
 
 @inline
 def _exchange(tour: Tour, a: int, b: int, c: int, d: int, ac: float, bd: float) -> int:
-    _lengthen(tour.state, -_relink(tour.links, tour.lengths, a, b, c, ac))
-    _lengthen(tour.state, -_relink(tour.links, tour.lengths, d, c, b, bd))
+    _relink(tour.links, tour.lengths, a, b, c, ac)
+    _relink(tour.links, tour.lengths, d, c, b, bd)
     _relink(tour.links, tour.lengths, b, a, d, bd)
     _relink(tour.links, tour.lengths, c, d, a, ac)
-    _lengthen(tour.state, ac)
-    _lengthen(tour.state, bd)
     # Of the two paths between the edges, reverse the one that does not pass the ring's end.
     step = position(tour.ring, b) - position(tour.ring, a)
     if step != 1 and step != 1 - len(tour.links):
@@ -116,17 +120,20 @@ def _exchange(tour: Tour, a: int, b: int, c: int, d: int, ac: float, bd: float) 
 
 
 @inline
-def _relink(links: Ints, lengths: Floats, city: int, old: int, new: int, edge: float) -> float:
+def _relink(links: Ints, lengths: Floats, city: int, old: int, new: int, edge: float) -> None:
     side = int(links[city, 1] == old)
-    removed = lengths[city, side]
     links[city, side], lengths[city, side] = new, edge
-    return float(removed)
 
 
 @inline
 def _lengthen(state: Records, edge: float) -> None:
-    """Add to the length, and keep what rounding loses (Knuth's two-sum)."""
-    before = state[0].length
-    total = state[0].length = before + edge
-    added = total - before
-    state[0].rounding += (before - (total - added)) + (edge - added)
+    state[0].length, lost = _exact_sum(state[0].length, edge)
+    state[0].rounding += lost
+
+
+@inline
+def _exact_sum(a: float, b: float) -> tuple[float, float]:
+    """The rounded sum, and what rounding lost (Knuth's two-sum)."""
+    total = a + b
+    added = total - a
+    return total, (a - (total - added)) + (b - added)
