@@ -1,0 +1,5 @@
+"""Guided local search."""
+
+from l2o_envs.solvers.tsp.guided.solver import GuidedLocalSearch
+
+__all__ = ["GuidedLocalSearch"]
