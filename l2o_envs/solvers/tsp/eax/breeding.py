@@ -36,6 +36,7 @@ class Stage(NamedTuple):
     optimism: float  #: what merging is hoped to gain, as a share of the longest edge from B
     tabu: Tabu
     selection: Selection
+    threshold: float  #: the merit that a shorter child must reach
 
 
 class Nursery(NamedTuple):
@@ -76,12 +77,14 @@ def _mate(
     deadline = clock.meter[0].ticks + _PAIR_TICKS
     wanted = stage.children if stage.strategy == SINGLE else len(cycles.spans)
     count, complete = find_cycles(cycles, a, b, wanted, rng, clock)
-    if stage.strategy == BLOCK2 and count > 1:
+    if complete and count == 1:  # the only child would be B
+        count = 0
+    if stage.strategy == BLOCK2 and count:
         find_borders(e_sets, cycles, count, a, clock)
     winner, highest = -1, -math.inf
-    charge(clock, 200)
+    charge(clock, 150)
     for child in range(min(stage.children, count)):
-        if (complete and count == 1) or clock.meter[0].ticks > deadline:
+        if clock.meter[0].ticks > deadline:
             break
         e_set = e_sets.chosen[: _choose_e_set(stage, nursery, count, child, clock)]
         gain = hope = 0.0
@@ -98,8 +101,9 @@ def _mate(
             if rating > highest:
                 winner, highest = spare, rating
         toggle(a, patch, clock)
-        charge(clock, 100)
-    return winner
+        charge(clock, 110)
+    population.merits[index] = highest
+    return -1 if 0 < highest < stage.threshold else winner
 
 
 @inline

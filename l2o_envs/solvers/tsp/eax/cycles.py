@@ -13,7 +13,6 @@ from l2o_envs.core.clock import Clock, charge
 from l2o_envs.core.jit import inline, kernel
 from l2o_envs.core.random import Stream, below, word
 from l2o_envs.solvers.tsp.eax.member import Member
-from l2o_envs.solvers.tsp.tour import linked
 
 #: A city, and the length of the edge by which the walk leaves it.
 _STEP = np.dtype([("city", "i8"), ("length", "f8")])
@@ -27,7 +26,7 @@ class Cycles(NamedTuple):
     spans: Records
     steps: Records
     walk: Records
-    visits: Ints  #: by city and parity, its last place in the walk
+    visits: Ints  #: by city and parity, its last place in the walk, which may be out of date
     unused: Array  #: by city, a bit for each of its two edges in A and then in B
     starts: Ints
 
@@ -52,7 +51,7 @@ def find_cycles(
     walk, starts = cycles.walk, cycles.starts
     waiting = _mark_differences(cycles, a.links, b.links)
     count = place = steps = 0
-    charge(clock, len(starts))
+    charge(clock, len(starts) // 2)
     while waiting:
         if place == 0:
             pick = below(rng, waiting)
@@ -65,10 +64,7 @@ def find_cycles(
             cycles.visits[starts[pick], 0] = 0
         if count == wanted:
             break
-        if place % 2:
-            city = _step(cycles, b, place, rng)
-        else:
-            city = _step(cycles, a, place, rng)
+        city = _step(cycles, b, place, rng) if place % 2 else _step(cycles, a, place, rng)
         place, steps = place + 1, steps + 1
         earlier = cycles.visits[city, place % 2]
         if (earlier < place) & (walk[earlier].city == city):
@@ -76,8 +72,7 @@ def find_cycles(
             count, place = count + 1, earlier
         else:
             walk[place].city, cycles.visits[city, place % 2] = city, place
-    charge(clock, 9 * steps)
-    charge(clock, 30 * count)
+    charge(clock, 19 * steps + 20 * count)
     return count, waiting == 0
 
 
@@ -85,12 +80,12 @@ def find_cycles(
 def _mark_differences(cycles: Cycles, a: Ints, b: Ints) -> int:
     """Mark the edges that only one parent has, and list and count the cities with any."""
     unused, count = cycles.unused, 0
+    ours, theirs = a.flat, b.flat  # with a stride that the compiler knows, it vectorises this
     for city in range(len(unused)):
-        bits = 0
-        for side in range(2):
-            bits |= int(not linked(b, city, a[city, side])) << side
-            bits |= int(not linked(a, city, b[city, side])) << (2 + side)
-        unused[city] = bits
+        a0, a1, b0, b1 = ours[2 * city], ours[2 * city + 1], theirs[2 * city], theirs[2 * city + 1]
+        in_a = ((a0 != b0) & (a0 != b1)) | ((a1 != b0) & (a1 != b1)) << 1
+        in_b = ((b0 != a0) & (b0 != a1)) | ((b1 != a0) & (b1 != a1)) << 1
+        unused[city] = in_a | in_b << 2
     for city in range(len(unused)):
         cycles.starts[count] = city
         count += unused[city] != 0

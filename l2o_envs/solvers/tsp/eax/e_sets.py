@@ -36,8 +36,8 @@ class ESets(NamedTuple):
     chosen: Ints
     by_size: Ints
     blocks: Records
-    keys: Ints
-    adjacent: Ints  #: for each end of a cycle's edge of A, the next cycle along A from there
+    keys: Ints  #: room to sort in
+    adjacent: Ints  #: by step, the cycles before and after each removed edge along A
 
 
 def new_e_sets(n: int) -> ESets:
@@ -72,6 +72,7 @@ def find_borders(e_sets: ESets, cycles: Cycles, count: int, a: Member, clock: Cl
         span, e_sets.blocks[cycle].borders = cycles.spans[cycle], 0
         e_sets.adjacent[span.start : span.stop] = cycle
         e_sets.by_size[cycle] = (span.start - span.stop) * count + cycle
+    # Each edge's entries name its own cycle until this pass along A reaches it.
     last = keys[edges - 1] % edges
     before = e_sets.adjacent[2 * last]
     for index in range(edges):
@@ -96,10 +97,11 @@ def choose_block(
     for block in blocks:
         block.inner = block.taken = block.tabu_until = 0
     borders = _switch(e_sets, cycles, centre, clock)
-    for cycle in e_sets.by_size[rank + 1 : count]:
-        e_sets.keys[cycle] = blocks[cycle].inner
-    for cycle in e_sets.by_size[rank + 1 : count]:
-        if e_sets.keys[cycle] and below(rng, 2):
+    smaller, beside_centre = e_sets.by_size[rank + 1 : count], e_sets.keys
+    for cycle in smaller:
+        beside_centre[cycle] = blocks[cycle].inner
+    for cycle in smaller:
+        if beside_centre[cycle] and below(rng, 2):
             borders += _switch(e_sets, cycles, cycle, clock)
     fewest, size, move, last_move = borders, _list_taken(e_sets, count), 0, tabu.patience
     while move < last_move:
@@ -110,8 +112,7 @@ def choose_block(
             blocks[cycle].tabu_until = move + 1 + below(rng, tabu.tenure)
         if borders < fewest:
             fewest, size, last_move = borders, _list_taken(e_sets, count), move + tabu.patience
-    charge(clock, (move + 4) * count)
-    charge(clock, 20 * move)
+    charge(clock, (move + 4) * count + 17 * move)
     return size
 
 

@@ -24,7 +24,7 @@ class Member(NamedTuple):
 
 
 class Patch(NamedTuple):
-    """The other version of the links at a few cities: a child's or, while it is in, the parent's."""
+    """Other links for a few cities: a child's or, while the child is in, the parent's."""
 
     cities: Ints
     links: Ints
@@ -84,4 +84,4 @@ def reorder(member: Member, tour: Ints, clock: Clock) -> None:
                 previous, city, place, count = city, order[place], place + step, count + 1
     for place in range(n):
         order[place], position[tour[place]] = tour[place], place
-    charge(clock, 3 * n // 2)
+    charge(clock, 5 * n // 2)

@@ -23,6 +23,7 @@ class Population(NamedTuple):
     links: Ints
     lengths: Floats
     totals: Floats
+    merits: Floats  #: of each member's best child, at its last turn
     #: Column i lists the edges from city i to higher ones, up to a frequency of 0. The rows
     #: past the first few are seldom touched, and so take no memory.
     edges: Records
@@ -36,6 +37,7 @@ def new_population(size: int, n: int) -> Population:
         links=np.empty((size, n, 2), np.int32),
         lengths=np.empty((size, n, 2)),
         totals=np.empty(size),
+        merits=np.empty(size),
         edges=np.zeros((min(2 * size, n) + 1, n), _EDGE),
     )
 
@@ -43,7 +45,7 @@ def new_population(size: int, n: int) -> Population:
 @inline
 def member_at(population: Population, index: int) -> Member:
     """A view of one tour."""
-    orders, positions, links, lengths, _, _ = population
+    orders, positions, links, lengths = population[:4]
     return Member(orders[index], positions[index], links[index], lengths[index])
 
 
@@ -79,7 +81,7 @@ def adopt(population: Population, index: int, child: Patch, tour: Ints, clock: C
         if change < 0:
             toggle(member, child, clock)
     reorder(member, tour, clock)
-    charge(clock, 30 * child.size[0])
+    charge(clock, 50 * child.size[0])
 
 
 @inline

@@ -7,7 +7,7 @@ import numpy as np
 
 from l2o_envs.core.arrays import Ints, Records
 from l2o_envs.core.clock import Clock, charge
-from l2o_envs.core.jit import kernel
+from l2o_envs.core.jit import inline, kernel
 from l2o_envs.solvers.tsp.eax.member import Member, Patch
 from l2o_envs.solvers.tsp.eax.population import frequency
 from l2o_envs.solvers.tsp.tour import linked
@@ -45,7 +45,7 @@ def merit(
 
     A child of the same length that adds entropy may get a finite merit below 0.
     """
-    gain, scale, entropy, distance = 0.0, 0.0, 0, 0
+    gain, scale, exact, entropy, distance = 0.0, 0.0, True, 0, 0
     for entry in range(parent.size[0]):
         city = parent.cities[entry]
         for side in range(2):
@@ -54,15 +54,24 @@ def merit(
                 (child.links[city, side], child.lengths[city, side], 1),
             ):
                 shared = linked(parent.links, entry, other) & linked(child.links, city, other)
-                if (city < other) > shared:
+                if (city < other) & (not shared):
                     count = frequency(edges, city, other)
                     entropy += selection.entropies[count + change] - selection.entropies[count]
                     distance -= change * linked(b.links, city, other)
-                    gain, scale = gain - change * length, scale + length
-    charge(clock, 25 * parent.size[0])
+                    gain, exact = _add(gain, -change * length, exact)
+                    scale += length
+    charge(clock, 30 * parent.size[0])
     if gain <= _ROUNDING * scale:
-        welcome = selection.accept_ties and gain >= 0 and entropy > 0
+        # A tie by rounding may be a loss, which would be won back and lost again for ever.
+        welcome = selection.accept_ties and exact and gain >= 0 and entropy > 0
         return -1 / entropy if welcome else -math.inf
     if selection.rule == _GREEDY:
         return gain
     return gain / max(-(entropy if selection.rule == _ENTROPY else distance), _FREE)
+
+
+@inline
+def _add(total: float, term: float, exact: bool) -> tuple[float, bool]:
+    """The new total, and whether rounding has still lost nothing."""
+    result = total + term
+    return result, exact & (result - total == term) & (result - term == total)

@@ -4,8 +4,9 @@ A population of locally optimal tours breeds in two stages. In the local one a c
 AB-cycle from its second parent, which is cheap and keeps the population diverse. When that
 stops paying, the global one takes whole blocks of cycles.
 
-Unlike in the paper, a child is dropped as soon as it is unlikely to beat its parent, a stage
-ends when few members improve, and ties may be accepted where they add entropy.
+Unlike in the paper, the first members come from shallow Lin-Kernighan descents, a child is
+dropped as soon as it is unlikely to beat its parent, the children that cost most entropy for
+their gain are refused, ties may be accepted, and a stage ends when few members improve.
 """
 
 import math
@@ -16,7 +17,7 @@ import numpy as np
 
 from l2o_envs.core.arrays import Ints
 from l2o_envs.core.clock import Clock, charge
-from l2o_envs.core.random import Stream, below, uniform
+from l2o_envs.core.random import Stream, below, shuffle, uniform
 from l2o_envs.problems.tsp.instance import TSPInstance
 from l2o_envs.solvers.anytime import AnytimeSolver, Progress
 from l2o_envs.solvers.parameters import categorical, numeric, preset
@@ -28,14 +29,7 @@ from l2o_envs.solvers.tsp.eax.member import new_patch
 from l2o_envs.solvers.tsp.eax.population import Population, enrol, new_population
 from l2o_envs.solvers.tsp.eax.selection import new_selection
 from l2o_envs.solvers.tsp.eax.subtours import new_subtours
-from l2o_envs.solvers.tsp.local_search import (
-    LIN_KERNIGHAN,
-    OR_OPT,
-    TWO_OPT,
-    begin,
-    descend,
-    new_local_search,
-)
+from l2o_envs.solvers.tsp.local_search import ChainShape, begin, descend, new_local_search
 from l2o_envs.solvers.tsp.preparation import CandidateSettings, Preparation
 from l2o_envs.solvers.tsp.tour import store
 from l2o_envs.solvers.work import CALL_TICKS, Work, sliced, spend
@@ -44,36 +38,39 @@ from l2o_envs.solvers.work import CALL_TICKS, Work, sliced, spend
 _FULL_SIZE_CITIES = 1000
 #: Members times cities, at 32 bytes each: no population grows past this.
 _ROOM = 12_000_000
-_MIN_MEMBERS = 4
-_SHAPES = {"2-opt": TWO_OPT, "or-opt": OR_OPT, "lin-kernighan": LIN_KERNIGHAN}
+_MIN_MEMBERS, _MAX_MEMBERS = 4, 2000
 _BLOCK2, _RESTARTING = {"global_stage": ["block2"]}, {"restart": [True]}
 
 
-@preset(candidates="quadrant", candidate_count=8)
 class EdgeAssembly(CandidateSettings, AnytimeSolver[TSPInstance]):
     """One population, bred until it stops improving. The search ends there, budget or not."""
 
     population: int = numeric(
-        100, _MIN_MEMBERS, 2000, "Members, from 1,000 cities up; fewer below.", log=True
+        170, _MIN_MEMBERS, _MAX_MEMBERS, "Members, from 1,000 cities up; fewer below.", log=True
     )
     start: Literal["curve", "nearest-neighbor", "random"] = categorical(
         "curve", "How the first members are built."
     )
-    local_search: Literal["2-opt", "or-opt", "lin-kernighan"] = categorical(
-        "2-opt", "How the first members are improved."
+    move_size: int = numeric(3, 2, 3, "Edges that a move of their local search may exchange.")
+    depth: int = numeric(
+        6, 1, 30, "Moves in its chains: 1 is 2-opt or Or-opt, more is Lin-Kernighan.", log=True
     )
+    breadth: int = numeric(2, 1, 8, "Candidates tried at each city of a move but the first.")
     children: int = numeric(30, 1, 100, "Children of a pair in the local stage.", log=True)
     selection: Literal["entropy", "distance", "greedy"] = categorical(
         "entropy", "What a child's gain is set against: lost entropy, lost distance, or nothing."
+    )
+    strictness: float = numeric(
+        0.3, 0.0, 0.9, "The share of improving children, those of least merit, that is refused."
     )
     accept_ties: bool = categorical(
         True, "Whether a child as long as its parent may replace it, if that adds entropy."
     )
     optimism: float = numeric(
-        0.0, 0.0, 2.0, "What merging subtours is hoped to gain, in longest new edges."
+        0.6, 0.0, 2.0, "What merging subtours is hoped to gain, in longest new edges."
     )
     merge_reach: int = numeric(
-        1000, 1, 1000, "Cities on each side of a cut at which subtours may merge.", log=True
+        30, 1, 1000, "Cities on each side of a cut at which subtours may merge.", log=True
     )
     switch_rate: float = numeric(
         0.1, 0.01, 0.9, "A local generation fails if no greater share improves.", log=True
@@ -101,26 +98,33 @@ class EdgeAssembly(CandidateSettings, AnytimeSolver[TSPInstance]):
     )
 
     def default_ticks(self, instance: TSPInstance) -> int:
-        return 10**11
+        """A few times what a population needs. Without restarts, the search ends sooner."""
+        return round(self._first_size(instance.n)) * instance.n * (20_000 + instance.n) + 10**6
 
     def search(self, instance: TSPInstance, rng: Stream, clock: Clock) -> Iterator[Progress]:
-        evolution = _Evolution(self, (yield from self.prepare(instance, clock)), rng, clock)
-        size = self.population * math.sqrt(min(instance.n / _FULL_SIZE_CITIES, 1))
-        yield from evolution.run(size := _bounded(size, instance.n), with_best=False)
+        prepared = yield from self.prepare(instance, clock)
+        if instance.n == 3:
+            return
+        evolution, size = _Evolution(self, prepared, rng, clock), self._first_size(instance.n)
+        yield from evolution.run(size, with_best=False)
         while self.restart:
             size = _bounded(size * self.growth, instance.n)
             yield from evolution.run(size, with_best=self.elitism)
 
-    def _log(self, clock, g): pass
+    def _first_size(self, n: int) -> float:
+        return _bounded(self.population * math.sqrt(min(n / _FULL_SIZE_CITIES, 1)), n)
 
 
-@preset(restart=True)
+@preset(restart=True, population=60, candidates="quadrant", candidate_count=10)
 class RestartingEdgeAssembly(EdgeAssembly):
-    """Ever larger populations, one after the other, for as long as the budget lasts."""
+    """Ever larger populations, one after the other, for as long as the budget lasts.
+
+    Its wider candidate lists are slower on uniform cities, and safer on rows and lattices.
+    """
 
 
 def _bounded(size: float, n: int) -> float:
-    return max(min(size, _ROOM / n), _MIN_MEMBERS)
+    return max(min(size, _MAX_MEMBERS, _ROOM / n), _MIN_MEMBERS)
 
 
 class _Evolution:
@@ -129,7 +133,8 @@ class _Evolution:
     def __init__(self, solver: EdgeAssembly, prepared: Preparation, rng: Stream, clock: Clock):
         self.solver, self.prepared, self.rng, self.clock = solver, prepared, rng, clock
         n, geometry, candidates = len(prepared.greedy), prepared.geometry, prepared.candidates
-        self.search = new_local_search(geometry, candidates, _SHAPES[solver.local_search])
+        shape = ChainShape(solver.move_size, solver.move_size, solver.depth, solver.breadth)
+        self.search = new_local_search(geometry, candidates, shape)
         subtours = new_subtours(geometry, candidates, solver.merge_reach)
         patches, tour = (new_patch(n), new_patch(n)), np.empty(n, np.int32)
         self.nursery = Nursery(rng, new_cycles(n), new_e_sets(n), subtours, patches, tour)
@@ -142,7 +147,6 @@ class _Evolution:
         earlier = best.cities.copy()
         for index in range(count):
             yield from self._found(population, index)
-        solver._log(self.clock, 0)
         yield from self._breed(population, count, "single", solver.children, solver.switch_rate)
         if with_best:  # any sooner, it would take the population over
             enrol(population, count, self.prepared.geometry, earlier, self.clock)
@@ -158,15 +162,17 @@ class _Evolution:
         store(self.search.tour, cities, self.clock)
         enrol(population, index, self.prepared.geometry, cities, self.clock)
         self._offer(population, index)
-        yield from spend(self.clock, 3 * CALL_TICKS)
+        yield from spend(self.clock, CALL_TICKS)
 
     def _construct(self) -> Work[Ints]:
         rng, n = self.rng, len(self.prepared.greedy)
         if self.solver.start == "nearest-neighbor":
             return (yield from visit_nearest(self.prepared.tree, below(rng, n), self.clock))
         if self.solver.start == "random":
-            charge(self.clock, 2 * CALL_TICKS + 5 * n)
-            return np.random.RandomState(below(rng, 2**32)).permutation(n)
+            cities = np.arange(n)
+            shuffle(rng, cities)
+            charge(self.clock, 2 * n)
+            return cities
         # Turned by a random angle, the cities meet the curve differently each time.
         x, y = self.prepared.geometry.coordinates.T[:2]
         cosine, sine = uniform(rng) - 0.5, uniform(rng) - 0.5
@@ -177,23 +183,26 @@ class _Evolution:
     def _breed(
         self, population: Population, count: int, strategy: str, children: int, rate: float
     ) -> Work[None]:
-        """Breed the first members while more than a share ``rate`` of them improves."""
-        solver, totals, turns = self.solver, population.totals[:count], np.arange(count)
-        tabu = Tabu(solver.tabu_tenure, solver.tabu_patience)
-        selection = new_selection(solver.selection, solver.accept_ties, count)
+        """Breed the first members while more than a share ``rate`` has a shorter child."""
+        solver, merits, turns = self.solver, population.merits[:count], np.arange(count)
         stage = Stage(
-            STRATEGIES.index(strategy), children, solver.cycles, solver.optimism, tabu, selection
+            STRATEGIES.index(strategy),
+            children,
+            solver.cycles,
+            solver.optimism,
+            Tabu(solver.tabu_tenure, solver.tabu_patience),
+            new_selection(solver.selection, solver.accept_ties, count),
+            threshold=0.0,
         )
         failures = 0
-        g = 0
         while failures < solver.patience:
-            g += 1
-            before = totals.copy()
             yield from sliced(breed, count, self.clock, population, turns, stage, self.nursery)
-            self._offer(population, int(totals.argmin()))
-            failures = 0 if np.count_nonzero(totals < before) > rate * count else failures + 1
-            yield from spend(self.clock, CALL_TICKS)
-        solver._log(self.clock, g)
+            self._offer(population, int(population.totals[:count].argmin()))
+            found = np.sort(merits[merits > 0])
+            failures = 0 if len(found) > rate * count else failures + 1
+            refused = int(solver.strictness * len(found))
+            stage = stage._replace(threshold=found[refused] if refused else 0.0)
+            charge(self.clock, CALL_TICKS // 3)
 
     def _offer(self, population: Population, index: int) -> None:
         if population.totals[index] < self.prepared.best.length:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from l2o_envs.core.arrays import Array, Ints, Records
+from l2o_envs.core.arrays import Array, Floats, Ints, Records
 from l2o_envs.core.clock import Clock, charge
 from l2o_envs.core.jit import inline, kernel
 from l2o_envs.problems.tsp.metrics import Geometry, distance
@@ -30,7 +30,7 @@ class Subtours(NamedTuple):
 
     geometry: Geometry
     neighbors: Ints
-    gaps: Array  #: the distances to those
+    gaps: Floats  #: the distances to those
     reach: int  #: how far from its ends a segment is searched for an exchange
     cuts: Ints
     segments: Records
@@ -74,7 +74,7 @@ def apply_e_set(
             subtours.cuts[count] = edge_place(a, tail, head.city)
             before, count = head, count + 1
     sort(subtours.cuts[:count], clock)
-    charge(clock, 12 * count)
+    charge(clock, 8 * count)
     return count
 
 
@@ -87,7 +87,7 @@ def merge_subtours(
     ``gain`` is by how much they are shorter than A, and ``hope`` what later exchanges may add.
     """
     count = _trace(subtours, a, cuts)
-    charge(clock, 10 * cuts)
+    charge(clock, 7 * cuts)
     exchange, rings = subtours.exchange[0], subtours.rings
     for left in range(count - 1, 0, -1):
         smallest = 0
@@ -190,9 +190,8 @@ def _find_exchange(subtours: Subtours, a: Member, ring: int, clock: Clock) -> No
         if index == start:
             break
     _mark(subtours, order, start, False)
-    charge(clock, subtours.rings[ring].size)
-    charge(clock, searched * subtours.neighbors.shape[1] * 3 // 2)
-    charge(clock, tried * (12 + 3 * distance_ticks(subtours.geometry)))
+    charge(clock, subtours.rings[ring].size + searched * subtours.neighbors.shape[1] * 9 // 8)
+    charge(clock, tried * (20 + 4 * distance_ticks(subtours.geometry)))
 
 
 @inline
@@ -202,7 +201,7 @@ def _try_neighbors(subtours: Subtours, a: Member, city: int) -> int:
     for index in range(subtours.neighbors.shape[1]):
         other, gap = subtours.neighbors[city, index], subtours.gaps[city, index]
         excess = 2 * gap - max(a.lengths[other, 0], a.lengths[other, 1])
-        if (excess < limit) > subtours.inside[other]:
+        if (excess < limit) & (not subtours.inside[other]):
             _try_exchanges(subtours, a, city, other, gap)
             tried += 1
     return tried
@@ -234,6 +233,7 @@ def _mark(subtours: Subtours, order: Ints, start: int, inside: bool) -> None:
 
 @inline
 def _segment_at(cuts: Ints, place: int) -> int:
+    """The segment that holds a position, by bisection."""
     low, high = 0, len(cuts)
     while low < high:
         middle = (low + high) // 2
@@ -243,6 +243,7 @@ def _segment_at(cuts: Ints, place: int) -> int:
 
 @inline
 def _unite(subtours: Subtours, small: int, large: int) -> None:
+    """Relabel the segments of one subtour, and splice their ring into another's."""
     segments, rings = subtours.segments, subtours.rings
     segment, other = segments[rings[small].segment], segments[rings[large].segment]
     while segment.subtour == small:
