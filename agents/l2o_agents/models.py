@@ -27,11 +27,14 @@ class Model(ABC):
         The id of the environment that it plays.
     hardware
         The name of the accelerator that it runs on, if any.
+    loaded_as
+        The name and the settings that load it again, for a result to record.
     """
 
     settings_type: ClassVar[type[Settings]]
     environment: str
     hardware: str | None = None
+    loaded_as: tuple[str, Mapping[str, Any]] | None = None
 
     def __init__(self, settings: Any, seed: int = 0, device: str = "cpu") -> None:
         """Start untrained, with weights drawn from the seed."""

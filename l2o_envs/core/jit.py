@@ -57,6 +57,13 @@ class _CalleeAwareCache(FunctionCache):  # type: ignore[misc]
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         return super()._index_key(signature, codegen), _source_digest(self._py_func.__module__)
 
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        compiler.begin()
+        try:
+            return super().load_overload(signature, context)
+        finally:
+            compiler.on_end(None)
+
 
 @cache
 def _source_digest(module_name: str) -> str:
@@ -74,7 +81,7 @@ def _source_digest(module_name: str) -> str:
 
 
 class _Compiler(event.Listener):  # type: ignore[misc]
-    """Adds up the time spent compiling, so that no solver's clock is charged for it."""
+    """Adds up the time spent compiling and loading kernels, which no solver is charged for."""
 
     def __init__(self) -> None:
         self.seconds = 0.0
@@ -85,6 +92,9 @@ class _Compiler(event.Listener):  # type: ignore[misc]
         if self.announce is not None:
             self.announce()
             self.announce = None
+        self.begin()
+
+    def begin(self) -> None:
         self._starts.append(time.perf_counter())
 
     def on_end(self, _: object) -> None:
@@ -99,5 +109,5 @@ event.register("numba:compile", compiler)
 
 
 def now() -> float:
-    """Seconds on a wall clock that stands still while kernels compile."""
+    """Seconds on a wall clock that stands still while kernels compile or load."""
     return time.perf_counter() - compiler.seconds

@@ -64,6 +64,8 @@ def evaluate(
     chosen, settings = find_benchmark(benchmark), dict(settings or {})
     if isinstance(agent, str):
         name, agent = name or agent, load_agent(agent, chosen.problem_name, **settings)
+    elif loaded_as := getattr(agent, "loaded_as", None):
+        name, settings = name or loaded_as[0], dict(loaded_as[1])
     cases = chosen.cases(split, limit)
     batches, episodes = [], []
     for batch in play(agent, chosen, cases, whole_number("seed", seed, 0, 2**32), budget, jobs):

@@ -43,7 +43,7 @@ class Submission(StoredFormat):
     split: str
     limit: int | None = Field(ge=1)
     instances_sha256: str = Field(repr=False)
-    agent: str = Field(max_length=200)
+    agent: str
     settings: dict[str, JsonValue]
     seed: int = Field(ge=0)
     budget: Budget = DEFAULT_BUDGET

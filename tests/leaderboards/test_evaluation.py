@@ -3,6 +3,7 @@ import shutil
 import numpy as np
 import pytest
 
+import l2o_zoo
 from l2o_envs import InputError
 from l2o_leaderboards import evaluate, verify
 from l2o_leaderboards.catalog import BENCHMARKS
@@ -47,6 +48,13 @@ def test_the_result_depends_on_the_seed_but_not_on_jobs_or_limit():
     assert evaluate("random", "tsp100", limit=45, jobs=2).episodes == alone
     assert evaluate("random", "tsp100", limit=3).episodes == alone[:3]
     assert evaluate("random", "tsp100", limit=3, seed=1).episodes != alone[:3]
+
+
+def test_a_loaded_model_is_recorded_so_that_it_can_be_run_again():
+    pytest.importorskip("torch")
+    result = evaluate(l2o_zoo.load("tsp-attention", starts=2), "tsp20", limit=2)
+    assert result.label == "zoo:tsp-attention (starts=2)"
+    assert verify(result, rerun=True).status == "reproduced"
 
 
 def test_an_sb3_model_is_a_policy_and_gets_its_masks():

@@ -60,7 +60,8 @@ def load(source: PathLike, device: str = "cpu", **settings: Any) -> Model:
 
     Keywords replace stored settings, as in ``load("tsp-attention", starts=1)``.
     """
-    card, path = describe(source), _folder(source) / WEIGHTS
+    card, folder = describe(source), _folder(source)
+    path = folder / WEIGHTS
     model = build_model(card.kind, card.settings | settings, device=device)
     with blame(path):
         content = read_bytes(path)
@@ -70,6 +71,7 @@ def load(source: PathLike, device: str = "cpu", **settings: Any) -> Model:
             model.load_weights(safetensors.numpy.load(content))
         except safetensors.SafetensorError as error:
             raise InputError(str(error)) from None
+    model.loaded_as = f"zoo:{folder.name}" if folder.parent == _SHIPPED else str(folder), settings
     return model
 
 
