@@ -16,6 +16,10 @@ def _tsp(name: str, target: str, summary: str) -> Baseline:
     return Baseline(name, "tsp", f"l2o_baselines.tsp.{target}", summary)
 
 
+def _tsp_solver(name: str, target: str, summary: str) -> Baseline:
+    return Baseline(name, "tsp", f"l2o_envs.solvers.tsp.{target}", summary)
+
+
 BASELINES = (
     Baseline("random", None, "l2o_baselines.random_policy:RandomPolicy", "any legal action"),
     _tsp("auto", "auto:Auto", "the best of our solvers for the size and the time"),
@@ -28,4 +32,13 @@ BASELINES = (
     _tsp("best-improvement", "two_opt:BestImprovement", "the 2-opt move that helps most"),
     _tsp("simulated-annealing", "two_opt:SimulatedAnnealing", "2-opt moves, at times uphill"),
     _tsp("exact", "exact:Exact", "a proven optimum, by Held-Karp or branch and cut"),
+    _tsp_solver("lk", "lk:LinKernighan", "chained Lin-Kernighan"),
+    _tsp_solver("lk-restart", "lk:RestartingLinKernighan", "independent runs of lk"),
+    _tsp_solver("lk-crossover", "lk:CrossoverLinKernighan", "runs of lk, merged by crossover"),
+    _tsp_solver("eax", "eax:EdgeAssembly", "genetic algorithm with edge assembly crossover"),
+    _tsp_solver("eax-restart", "eax:RestartingEdgeAssembly", "eax with ever larger populations"),
+    _tsp_solver("ant-system", "ants:AntSystem", "ant colony in which every ant lays pheromone"),
+    _tsp_solver("max-min-ant-system", "ants:MaxMinAntSystem", "ant colony with bounded pheromone"),
+    _tsp_solver("ant-colony-system", "ants:AntColonySystem", "ant colony that wears its trails"),
+    _tsp_solver("guided-local-search", "guided:GuidedLocalSearch", "2-opt on penalised edges"),
 )

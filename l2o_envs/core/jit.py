@@ -54,8 +54,12 @@ class _CalleeAwareCache(FunctionCache):  # type: ignore[misc]
     numba's own watches only the caller's file, so it would run stale code after an update.
     """
 
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._sources = _source_digest(function.__module__)
+
     def _index_key(self, signature: Any, codegen: Any) -> Any:
-        return super()._index_key(signature, codegen), _source_digest(self._py_func.__module__)
+        return super()._index_key(signature, codegen), self._sources
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         compiler.begin()

@@ -26,7 +26,26 @@ TARGET_TOLERANCE = 1e-10
 Progress: TypeAlias = Array | Callable[[], Array] | None
 
 
-class AnytimeSolver(Settings, Generic[InstanceT]):
+class SerialSolver(Settings, Generic[InstanceT]):
+    """A solver that takes one instance at a time, and that Ctrl-C stops with an answer."""
+
+    @abstractmethod
+    def run(self, instance: InstanceT, seed: int = 0, budget: Budget = DEFAULT_BUDGET) -> Answer:
+        """Solve one instance. Ctrl-C returns the best solution so far."""
+
+    def solve(
+        self, instances: Sequence[InstanceT], seed: int = 0, budget: Budget = DEFAULT_BUDGET
+    ) -> list[Answer]:
+        """Solve each instance in turn. Ctrl-C raises ``Interrupted``."""
+        answers = []
+        for instance in instances:
+            answers.append(self.run(instance, seed, budget))
+            if answers[-1].interrupted:
+                raise Interrupted(answers[-1])
+        return answers
+
+
+class AnytimeSolver(SerialSolver[InstanceT]):
     """A minimiser that can be stopped at any time. Its fields are its parameters."""
 
     @abstractmethod
@@ -38,12 +57,14 @@ class AnytimeSolver(Settings, Generic[InstanceT]):
         Where the pauses fall must not change its course.
         """
 
-    @abstractmethod
     def default_ticks(self, instance: InstanceT) -> int:
-        """The work to spend when the budget has neither ticks nor seconds."""
+        """The work to spend when the budget has neither ticks nor seconds.
+
+        About 10 ms at size 100, 1 s at 1,000 and 6 s at 100,000.
+        """
+        return min(1000 * max(instance.n, 30) ** 2, 3 * 10**9 + 25_000 * instance.n)
 
     def run(self, instance: InstanceT, seed: int = 0, budget: Budget = DEFAULT_BUDGET) -> Answer:
-        """Solve one instance. Ctrl-C returns the best solution so far."""
         deadline = now() + (budget.seconds or math.inf)
         limit = int(budget.ticks or (2**62 if budget.seconds else self.default_ticks(instance)))
         target = -math.inf if budget.target is None else budget.target
@@ -70,17 +91,6 @@ class AnytimeSolver(Settings, Generic[InstanceT]):
         return Answer(
             solution.astype(int), ticks=ticks, trace=trace, interrupted=interrupt.is_set()
         )
-
-    def solve(
-        self, instances: Sequence[InstanceT], seed: int = 0, budget: Budget = DEFAULT_BUDGET
-    ) -> list[Answer]:
-        """Solve each instance in turn. Ctrl-C raises ``Interrupted``."""
-        answers = []
-        for instance in instances:
-            answers.append(self.run(instance, seed, budget))
-            if answers[-1].interrupted:
-                raise Interrupted(answers[-1])
-        return answers
 
 
 @contextmanager

@@ -1,25 +1,74 @@
-"""The solver that ``l2o solve`` takes when none is named."""
+"""The solver that ``l2o solve`` takes when none is named.
 
-from collections.abc import Sequence
+EAX finds the best tours if it can breed a large enough population to the end. Lin-Kernighan is
+better where it cannot. Small instances are then proven, which also ends the run early.
+"""
 
-from l2o_envs.core.agents import DEFAULT_BUDGET, Answer, Budget, Solver
-from l2o_envs.core.settings import Settings
+import math
+from dataclasses import replace
+
+from l2o_envs.core.agents import DEFAULT_BUDGET, Answer, Budget
+from l2o_envs.core.jit import now
 from l2o_envs.problems.tsp.instance import TSPInstance
+from l2o_envs.solvers.anytime import AnytimeSolver, SerialSolver
+from l2o_envs.solvers.tsp.eax import EdgeAssembly, RestartingEdgeAssembly
 from l2o_envs.solvers.tsp.lk import LinKernighan
 
+_TICKS_PER_SECOND = 1e9
+#: Up to this size, half the usual population is enough.
+_SMALL_CITIES = 120
+#: Up to this size EAX takes seconds by itself. Above it, it is hurried.
+_MEDIUM_CITIES = 5_000
+#: The share of a budget that one population is sized for, because one cut short is far off.
+_SHARE = 0.6
+_MIN_POPULATION, _MAX_POPULATION = 20, 400
 
-class Auto(Settings):
+
+class Auto(SerialSolver[TSPInstance]):
     """Hands each instance to the best of our solvers for its size and the budget."""
 
-    def solve(
-        self, instances: Sequence[TSPInstance], seed: int = 0, budget: Budget = DEFAULT_BUDGET
-    ) -> list[Answer]:
-        return [self.choose(x, budget).solve([x], seed, budget)[0] for x in instances]
+    def run(self, instance: TSPInstance, seed: int = 0, budget: Budget = DEFAULT_BUDGET) -> Answer:
+        if seconds := _proof_seconds(instance.n, budget):
+            return _prove(instance, seed, seconds)
+        if not (budget.ticks or budget.seconds):
+            if instance.n <= _MEDIUM_CITIES:
+                return _unhurried(instance.n).run(instance, seed, budget)
+            budget = replace(budget, ticks=max(1e10, LinKernighan().default_ticks(instance)))
+        ticks = min(budget.ticks or math.inf, (budget.seconds or math.inf) * _TICKS_PER_SECOND)
+        return best_for(instance.n, ticks).run(instance, seed, budget)
 
-    def choose(self, instance: TSPInstance, budget: Budget) -> Solver:
-        """The solver for one instance."""
-        if instance.n <= 12 and budget.ticks is None:
-            from l2o_baselines.tsp.exact import Exact
 
-            return Exact()
+def best_for(n: int, ticks: float) -> AnytimeSolver[TSPInstance]:
+    """The solver that makes most of that much work on that many cities."""
+    member_ticks = n * (8_000 + 0.15 * n)  # measured on generated instances
+    population = int(min(_SHARE * ticks / member_ticks, _MAX_POPULATION))
+    if population < _MIN_POPULATION:
         return LinKernighan()
+    if n <= _MEDIUM_CITIES:
+        return RestartingEdgeAssembly(population=population, growth=1.0)
+    return EdgeAssembly(population=population, strictness=0.0, restart=True, growth=1.0)
+
+
+def _unhurried(n: int) -> AnytimeSolver[TSPInstance]:
+    if n <= _SMALL_CITIES:
+        return EdgeAssembly(population=80, ascent_steps=15)
+    return EdgeAssembly()
+
+
+def _proof_seconds(n: int, budget: Budget) -> float:
+    """The time for trying a proof, or 0 where it is unlikely to succeed or is not wanted."""
+    if budget.ticks is not None or budget.target is not None:
+        return 0.0
+    if budget.seconds is None:
+        return 2.0 if n <= 60 else 0.0
+    return budget.seconds if n <= 200 and budget.seconds >= 1 else 0.0
+
+
+def _prove(instance: TSPInstance, seed: int, seconds: float) -> Answer:
+    deadline = now() + seconds
+    found = EdgeAssembly().run(instance, seed, Budget(seconds=seconds / 2))
+    from l2o_baselines.tsp.exact import Exact  # SCIP takes a while to load
+
+    if found.interrupted or (left := deadline - now()) <= 0:
+        return found
+    return Exact().run(instance, seed, Budget(seconds=left), start=found.solution)

@@ -71,10 +71,12 @@ def build_tree(geometry: Geometry, clock: Clock) -> Work[Tree]:
     return tree
 
 
+@kernel
 def refill(tree: Tree) -> None:
     """Put all removed cities back."""
     tree.present[:] = True
-    tree.nodes["present"] = tree.nodes["stop"] - tree.nodes["start"]
+    for node in tree.nodes:
+        node.present = node.stop - node.start
 
 
 @kernel

@@ -21,7 +21,7 @@ from l2o_envs.solvers.tsp.local_search import (
 )
 from l2o_envs.solvers.tsp.moves import MAX_MOVE_SIZE
 from l2o_envs.solvers.tsp.ring import position
-from l2o_envs.solvers.tsp.tour import JOURNAL_ROOM, flip, length, undo
+from l2o_envs.solvers.tsp.tour import JOURNAL_ROOM, flip, length, successor, undo
 
 _KICKS = ("walk", "segment", "random")
 _WALK, _SEGMENT, _RANDOM = range(3)
@@ -142,8 +142,8 @@ def _double_bridge(search: LocalSearch, kicker: Kicker, start: int, clock: Clock
     charge(clock, 120)
     if a == b or b == c or c == d:
         return
-    after_a, after_b = _successor(search, a), _successor(search, b)
-    after_c, after_d = _successor(search, c), _successor(search, d)
+    after_a, after_b = successor(search.tour, a), successor(search.tour, b)
+    after_c, after_d = successor(search.tour, c), successor(search.tour, d)
     charge(clock, flip(tour, a, after_a, c, after_c))
     charge(clock, flip(tour, after_b, b, d, after_d))
     charge(clock, flip(tour, a, c, after_c, after_a))
@@ -160,16 +160,9 @@ def _wander(search: LocalSearch, kicker: Kicker, city: int, clock: Clock) -> int
             city = kicker.neighbors[city, below(kicker.rng, kicker.neighbors.shape[1])]
         charge(clock, 3 * reach)
         return city
-    links, following = search.tour.links, _successor(search, city)
+    links, following = search.tour.links, successor(search.tour, city)
     steps = 1 + below(kicker.rng, reach)
     for _ in range(steps):
         city, following = following, links[following, 0] + links[following, 1] - city
     charge(clock, 2 * steps)
     return city
-
-
-@inline
-def _successor(search: LocalSearch, city: int) -> int:
-    ring, links = search.tour.ring, search.tour.links
-    step = position(ring, links[city, 1]) - position(ring, city)
-    return int(links[city, int(step == 1 or step == 1 - len(links))])

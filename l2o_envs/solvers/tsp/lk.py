@@ -71,10 +71,6 @@ class LinKernighan(CandidateSettings, AnytimeSolver[TSPInstance]):
         True, "Whether each run's tour is merged with the best one.", when=_RESTARTING
     )
 
-    def default_ticks(self, instance: TSPInstance) -> int:
-        """About 10 ms for 100 cities, 1 s for 1,000 and 6 s for 100,000."""
-        return min(1000 * max(instance.n, 30) ** 2, 3 * 10**9 + 25_000 * instance.n)
-
     def search(self, instance: TSPInstance, rng: Stream, clock: Clock) -> Iterator[Progress]:
         prepared = yield from self.prepare(instance, clock)
         if instance.n > 3:

@@ -27,9 +27,11 @@ _ROUNDING = 1e-13
 _CHAIN_TICKS = 300_000
 _NOTHING, _PROMISING, _IMPROVING = range(3)
 
-#: A removed edge: its ends, where it lies, and the move so far with it as the last.
+#: A removed edge: its ends, where it lies, and the move so far with it as the last. ``scale``
+#: sums the sizes of all partial gains, to which the rounding error of ``gain`` is proportional.
 _CUT = np.dtype(
-    [(name, "i8") for name in ("near", "far", "place", "level", "code")] + [("gain", "f8")]
+    [(name, "i8") for name in ("near", "far", "place", "level", "code")]
+    + [("gain", "f8"), ("scale", "f8")]
 )
 _SHAPE = np.dtype([(name, "i8") for name in ("move_size", "later_move_size", "depth", "breadth")])
 #: The queue's extent, and the chain in hand with the size and code of its last move.
@@ -183,7 +185,7 @@ def _choose_move(search: LocalSearch, first: int, second: int, clock: Clock) -> 
     direction = 1 if _wrapped(position(tour.ring, first) - origin, n) == n - 1 else -1
     root = stack[0]
     root.near, root.far, root.level, root.code, root.gain = first, second, 0, FIRST_CODE, state.gain
-    outcome, best, top, scale = _NOTHING, -penalties[first], 1, state.scale
+    outcome, best, top, root.scale = _NOTHING, -penalties[first], 1, state.scale
     ticks, allowed = 30, state.deadline - clock.meter[0].ticks
     closing_ticks = 6 + distance_ticks(tour.geometry)
     while top and ticks < allowed:
@@ -213,25 +215,25 @@ def _choose_move(search: LocalSearch, first: int, second: int, clock: Clock) -> 
                 if taken or (full and not closes):
                     continue
                 far, total = tour.links[near, side], gain + tour.lengths[near, side]
+                scale = last.scale + abs(gain) + abs(total)
                 if closes:
                     ticks += closing_ticks
                     saving = total - distance(tour.geometry, far, first)
-                    if saving > 0 and saving > _ROUNDING * _scale(search, level, total):
+                    if saving > _ROUNDING * scale:
                         _choose(search, level, near, far, code)
                         charge(clock, ticks)
                         return _IMPROVING
                 if not full:
                     cut = stack[top]
                     cut.near, cut.far, cut.place = near, far, place
-                    cut.level, cut.code, cut.gain = level, code, total
+                    cut.level, cut.code, cut.gain, cut.scale = level, code, total, scale
                     top += 1
                 elif total + penalties[far] > best:
                     ticks += 15 + 2 * (tour.state[0].flips - state.since)
                     if not _was_added(tour, state.since, near, far):
                         _choose(search, level, near, far, code)
                         outcome, best = _PROMISING, total + penalties[far]
-                        state.gain, scale = total, _scale(search, level, total)
-    state.scale = scale
+                        state.gain, state.scale = total, scale
     charge(clock, ticks)
     return outcome
 
@@ -249,15 +251,6 @@ def _rank(cuts: Records, level: int, place: int, n: int) -> tuple[int, bool]:
 @inline
 def _wrapped(offset: int, n: int) -> int:
     return offset + n if offset < 0 else offset
-
-
-@inline
-def _scale(search: LocalSearch, level: int, gain: float) -> float:
-    """The sum of the chain's partial gains, to which its rounding error is proportional."""
-    scale = search.state[0].scale + abs(gain)
-    for earlier in range(level):
-        scale += abs(search.cuts[earlier].gain)
-    return float(scale)
 
 
 @inline

@@ -73,6 +73,19 @@ def linked(links: Ints, a: int, b: int) -> bool:
     return bool((links[a, 0] == b) | (links[a, 1] == b))
 
 
+@inline
+def side_ahead(tour: Tour, city: int) -> int:
+    """Which of a city's two links is its successor."""
+    step = position(tour.ring, tour.links[city, 1]) - position(tour.ring, city)
+    return int((step == 1) | (step == 1 - len(tour.links)))
+
+
+@inline
+def successor(tour: Tour, city: int) -> int:
+    """The next city in the ring's direction."""
+    return int(tour.links[city, side_ahead(tour, city)])
+
+
 @kernel
 def flip(tour: Tour, a: int, b: int, c: int, d: int) -> int:
     """Turn the tour a b ... c d into a c ... b d, and return the ticks that it took."""

@@ -1,7 +1,7 @@
 """From a heuristic tour to a proven one, by branch and cut (Padberg and Rinaldi, 1991)."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
 from numpy.typing import ArrayLike
@@ -10,21 +10,20 @@ from l2o_baselines.tsp.exact.held_karp import held_karp_tour
 from l2o_baselines.tsp.exact.incumbent import Incumbent
 from l2o_baselines.tsp.exact.relaxation import Relaxation
 from l2o_baselines.tsp.exact.tree import branch_and_cut
-from l2o_envs.core.agents import DEFAULT_BUDGET, Answer, Budget, Interrupted
+from l2o_envs.core.agents import DEFAULT_BUDGET, Answer, Budget
 from l2o_envs.core.arrays import Ints
 from l2o_envs.core.errors import InputError
 from l2o_envs.core.jit import now
 from l2o_envs.core.random import Stream, stream
-from l2o_envs.core.settings import Settings
 from l2o_envs.problems.tsp.instance import TSPInstance, checked_tour, objective
-from l2o_envs.solvers.anytime import deferred_interrupt
+from l2o_envs.solvers.anytime import SerialSolver, deferred_interrupt
 from l2o_envs.solvers.tsp.lk import LinKernighan
 
 MAX_CITIES = 2_000
 _MAX_HELD_KARP_CITIES = 12
 
 
-class Exact(Settings):
+class Exact(SerialSolver[TSPInstance]):
     """Finds a shortest tour and proves it, on up to 2,000 cities.
 
     Up to 12 cities it runs Held and Karp's dynamic programme. Otherwise Lin-Kernighan gives a
@@ -35,19 +34,6 @@ class Exact(Settings):
     where the distances are whole and the length is below 1e8. The tree search relies on SCIP's
     floating-point arithmetic. Seconds and a target are honoured; ticks are refused.
     """
-
-    def solve(
-        self, instances: Sequence[TSPInstance], seed: int = 0, budget: Budget = DEFAULT_BUDGET
-    ) -> list[Answer]:
-        """Solve each instance in turn. Ctrl-C raises ``Interrupted``."""
-        for instance in instances:
-            _check(instance, budget)
-        answers = []
-        for instance in instances:
-            answers.append(self.run(instance, seed, budget))
-            if answers[-1].interrupted:
-                raise Interrupted(answers[-1])
-        return answers
 
     def run(
         self,

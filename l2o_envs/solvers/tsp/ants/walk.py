@@ -10,7 +10,7 @@ from l2o_envs.core.clock import Clock, charge, must_pause
 from l2o_envs.core.jit import inline, kernel
 from l2o_envs.core.random import Stream, below, uniform
 from l2o_envs.solvers.tsp.ants.trails import Trails
-from l2o_envs.solvers.tsp.kd_tree import ANYWHERE, Tree, find_nearest, remove
+from l2o_envs.solvers.tsp.kd_tree import ANYWHERE, Tree, find_nearest, refill, remove
 
 
 class Ant(NamedTuple):
@@ -42,7 +42,7 @@ def walk(ant: Ant, trails: Trails, clock: Clock, done: int) -> int:
     for step in range(done, len(tour)):
         slot = _choose(ant, trails, tour[step - 1]) if step else -1
         if step == 0:
-            _forget_visits(tree)
+            refill(tree)
             tour[0] = below(ant.rng, len(tour))
         elif slot >= 0:
             tour[step] = trails.cities[tour[step - 1], slot]
@@ -80,11 +80,3 @@ def _choose(ant: Ant, trails: Trails, city: int) -> int:
 @inline
 def _open_weight(ant: Ant, trails: Trails, city: int, slot: int) -> float:
     return float(trails.weights[city, slot] * ant.tree.present[trails.cities[city, slot]])
-
-
-@inline
-def _forget_visits(tree: Tree) -> None:
-    for city in range(len(tree.present)):
-        tree.present[city] = True
-    for node in range(len(tree.nodes)):
-        tree.nodes[node].present = tree.nodes[node].stop - tree.nodes[node].start

@@ -21,8 +21,7 @@ from l2o_envs.solvers.tsp.guided.penalties import (
     penalty,
 )
 from l2o_envs.solvers.tsp.local_search import LocalSearch, dequeue, enqueue
-from l2o_envs.solvers.tsp.ring import position
-from l2o_envs.solvers.tsp.tour import JOURNAL_ROOM, flip, length, linked
+from l2o_envs.solvers.tsp.tour import JOURNAL_ROOM, flip, length, linked, side_ahead
 
 _STATE = np.dtype([("weight", "f8"), ("iterations", "i8"), ("strayed", "i8")])
 
@@ -80,7 +79,7 @@ def _two_opt(guide: Guide, a: int, clock: Clock) -> bool:
     """Make the first move that joins a city to a candidate and lowers the penalised cost."""
     search, tour = guide.search, guide.search.tour
     cities, lengths = search.candidates.cities, search.candidates.lengths
-    ahead, ticks = _side_ahead(guide, a), 0
+    ahead, ticks = side_ahead(guide.search.tour, a), 0
     for side in range(2):
         b = tour.links[a, side]
         ab = _cost(guide, a, b, tour.lengths[a, side])
@@ -93,7 +92,7 @@ def _two_opt(guide: Guide, a: int, clock: Clock) -> bool:
             ticks += 8
             if ac >= ab:
                 continue
-            across = _side_ahead(guide, c) ^ ahead ^ side
+            across = side_ahead(guide.search.tour, c) ^ ahead ^ side
             d = tour.links[c, across]
             # Sums are compared, not a gain with zero, so that rounding cannot make a cycle.
             removed = ab + _cost(guide, c, d, tour.lengths[c, across])
@@ -111,14 +110,6 @@ def _two_opt(guide: Guide, a: int, clock: Clock) -> bool:
 @inline
 def _cost(guide: Guide, a: int, b: int, edge: float) -> float:
     return float(edge + guide.state[0].weight * penalty(guide.penalties, a, b))
-
-
-@inline
-def _side_ahead(guide: Guide, city: int) -> int:
-    """Which of a city's two links is its successor."""
-    ring, links = guide.search.tour.ring, guide.search.tour.links
-    step = position(ring, links[city, 1]) - position(ring, city)
-    return int((step == 1) | (step == 1 - len(links)))
 
 
 @inline

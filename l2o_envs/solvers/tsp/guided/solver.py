@@ -50,10 +50,6 @@ class GuidedLocalSearch(CandidateSettings, AnytimeSolver[TSPInstance]):
         when={"restarts": [True]},
     )
 
-    def default_ticks(self, instance: TSPInstance) -> int:
-        """About 20 ms for 100 cities, 1 s for 1,000, 4 s for 2,000 and under 10 s for 100,000."""
-        return min(1000 * max(instance.n, 30) * (instance.n + 100), 4 * 10**9)
-
     def search(self, instance: TSPInstance, rng: Stream, clock: Clock) -> Iterator[Progress]:
         prepared = yield from self.prepare(instance, clock)
         if instance.n > 3 and prepared.best.length > 0:
