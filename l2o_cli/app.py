@@ -32,4 +32,4 @@ def main() -> None:
         if not isinstance(error, InputError | MissingExtraError | OSError):
             raise
         print(f"error: {printable(str(error))}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(error.exit_code if isinstance(error, InputError) else 2)

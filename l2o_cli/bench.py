@@ -15,6 +15,7 @@ def bench(
     settings: options.Settings = None,
     limit: Annotated[int | None, Option(min=1, help="Play only the first instances.")] = None,
     split: Annotated[str, Option(help="test, or validation for tuning.")] = "test",
+    full: Annotated[bool, Option("--full", help="Play the whole set that papers use.")] = False,
     seconds: options.Seconds = None,
     ticks: options.Ticks = None,
     out: Annotated[Path | None, Option(help="Write the submission, as .json or .json.gz.")] = None,
@@ -24,16 +25,21 @@ def bench(
 ) -> None:
     """Score an agent on a benchmark, or on a folder of instances."""
     from l2o_envs.core.agents import Budget
+    from l2o_envs.core.errors import InputError
     from l2o_envs.core.files import check_writable
     from l2o_leaderboards import evaluate
 
+    if full and split != "test":
+        raise InputError(f"--full plays test instances, so it cannot go with --split {split}")
     if out:
+        if not out.name.lower().endswith((".json", ".json.gz")):
+            raise InputError(f"{out}: a submission's name must end in .json or .json.gz")
         check_writable(out)
     with progress(benchmark) as show:
         result = evaluate(
             agent,
             benchmark,
-            split=split,
+            split="full" if full else split,
             limit=limit,
             seed=seed,
             budget=Budget(ticks, seconds),

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from l2o_cli import options
-from l2o_cli.output import format_score, print_json, print_table
+from l2o_cli.output import format_score, print_json, print_table, working
 
 _HEADER = ["rank>", "agent", "score>", "mean objective>", "CPU s each>", "status"]
 
@@ -18,13 +18,15 @@ def board(
         list[Path] | None,
         Option("--with", help="A submission to verify and show among the rows. May be repeated."),
     ] = None,
+    agent: Annotated[str | None, Option(help="Their agent, if the board needs a rerun.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """Show the standings."""
     from l2o_leaderboards import standings
     from l2o_leaderboards.catalog import BENCHMARKS
 
-    rows = standings(benchmark, submissions or ())
+    with working():
+        rows = standings(benchmark, submissions or (), agent)
     if as_json:
         print_json([row.model_dump() for row in rows])
         return
@@ -32,7 +34,7 @@ def board(
         cells = [
             [
                 row.rank or "-",
-                row.agent,
+                f"{row.agent} [from {row.file}]" if row.file else row.agent,
                 format_score(row.metric, row.score),
                 f"{row.objective:.4f}",
                 f"{row.cpu_seconds / row.instances:.4f}",

@@ -41,6 +41,8 @@ def solve(
         check_writable(path)
         if path.resolve() == file.resolve():
             raise InputError(f"{path}: writing there would destroy the instance")
+    if out and plot and out.resolve() == plot.resolve():
+        raise InputError(f"{out}: the solution and its picture need two files")
     instance = read(file, format, problem)
     rules = problem_of(instance)
 
@@ -60,9 +62,10 @@ def solve(
         print_json(
             {
                 "instance": instance.name,
+                "summary": instance.summary,
                 "agent": agent,
                 "objective": objective,
-                "optimal": answer.optimal,
+                "optimal": bool(answer.optimal),
                 "interrupted": answer.interrupted,
                 "seconds": elapsed,
                 "ticks": answer.ticks,
@@ -71,7 +74,7 @@ def solve(
         )
     else:
         proof = "optimal" if answer.optimal else "not proven optimal"
-        print(f"{headline} ({proof}), by {agent} in {elapsed:.2f} s")
+        print(f"{headline} ({proof}), by {agent} in {elapsed:.2f} s; {instance.summary}")
         if out is None:
             print(*solution if len(solution) <= 200 else ["Use --out to save the solution."])
     if out:

@@ -31,9 +31,8 @@ def verify(
                     file, rerun=rerun or agent is not None, agent=agent, sample=sample, seed=seed
                 )
         except InputError as error:
-            failed = isinstance(error, l2o_leaderboards.VerificationError)
-            exit_code = max(exit_code, 1 if failed else 2)
-            status = "failed" if failed else "error"
+            exit_code = max(exit_code, error.exit_code)
+            status = "failed" if error.exit_code == 1 else "error"
             reports.append({"file": str(file), "status": status, "reason": str(error)})
             print(f"{status}: {printable(str(error))}", file=sys.stderr)
             continue

@@ -54,7 +54,7 @@ def read_recipe(source: PathLike) -> Recipe:
         path = choose("recipe", str(source), RECIPES)
     with blame(source), plain_errors():
         try:
-            content: dict[str, Any] = tomllib.loads("\n".join(read_lines(path)))
+            content: dict[str, Any] = tomllib.loads("".join(read_lines(path)))
         except tomllib.TOMLDecodeError as error:
             raise InputError(str(error)) from None
         return Recipe.model_validate(content)

@@ -27,7 +27,7 @@ def accelerator_name(device: torch.device) -> str | None:
 def has_fast_bfloat16(device: torch.device) -> bool:
     """Whether the device has bfloat16 instructions. Emulated, it is slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
 
 

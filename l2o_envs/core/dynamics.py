@@ -17,7 +17,7 @@ from l2o_envs.core.source import InstanceSource
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-RUNNING, FINISHED, ILLEGAL = range(3)
+RUNNING, FINISHED, ILLEGAL, TRUNCATED = range(4)
 #: Whether each kind of reward is paid at every step, or all at the end.
 DENSE = {"dense": True, "sparse": False}
 #: The fields that every environment's record of an episode starts with.
@@ -76,6 +76,15 @@ class Dynamics(ABC, Generic[InstanceT]):
     @abstractmethod
     def draw(self, row: int, axes: "Axes") -> None:
         """Draw a row's state."""
+
+    def outcome(self, row: int) -> dict[str, Any]:
+        """A row's last info. Where every state has a solution, it can be had at any time."""
+        if self.episodes["status"][row] == ILLEGAL:
+            return {"illegal_action": True}
+        (objective,), (padded,) = self.outcomes(np.array([row]))
+        # A list, because Gymnasium's vector environments cannot stack arrays of several lengths.
+        solution = padded[padded >= 0].tolist()
+        return {"illegal_action": False, "objective": float(objective), "solution": solution}
 
     def observe(self, fields: Mapping[str, tuple[Array, spaces.Space[Any]]]) -> None:
         """Declare the observation: each key's live array, and the space of one row of it."""

@@ -12,6 +12,8 @@ T = TypeVar("T")
 class InputError(ValueError):
     """A file, array or argument that cannot be used."""
 
+    exit_code = 2
+
 
 class InvalidSolutionError(InputError):
     """A solution that breaks the rules of its problem."""

@@ -23,24 +23,34 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
 
 
 def read_lines(path: Path) -> list[str]:
-    """Read the lines of a text file that must not be empty."""
+    """Read the lines, with their ends, of a text file that must not be empty."""
     text = read_bytes(path).decode("utf-8-sig", errors="replace")
     if "\0" in text:
         raise InputError("this is not UTF-8 text; save it as UTF-8")
     if not text or text.isspace():
         raise InputError("the file is empty")
-    return text.splitlines()
+    return text.splitlines(keepends=True)
 
 
 def check_writable(path: Path) -> None:
     """Fail before long work, not after it, if its result could not be saved."""
     folder = next(parent for parent in path.resolve().parents if parent.exists())
-    if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
+    place = path if path.exists() else folder
+    if path.is_dir() or not folder.is_dir() or not os.access(place, os.W_OK):
         raise InputError(f"{path}: a file cannot be written there")
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """Replace a file in one step, so that a crash leaves the old content or the new."""
+    """Replace a file in one step, so that a crash leaves the old content or the new.
+
+    A name that ends in ``.gz`` gets it compressed.
+    """
+    if path.suffix.lower() == ".gz":
+        content = gzip.compress(content, mtime=0)
+    if path.exists() and not path.is_file():  # a pipe or a device is written to, not replaced
+        path.write_bytes(content)
+        return
+    path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:

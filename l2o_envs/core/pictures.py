@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp")
+
 
 def pixels(draw: Callable[["Axes"], None]) -> Array:
     """Draw into an RGB array of 480 by 480 pixels."""
@@ -24,10 +26,8 @@ def pixels(draw: Callable[["Axes"], None]) -> Array:
 
 def check_picture_name(path: Path) -> None:
     """Refuse a file name whose suffix is no picture format."""
-    from matplotlib.backend_bases import FigureCanvasBase
-
-    if path.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
-        raise InputError(f"{path}: a picture's name must end in .png, .svg, .pdf or the like")
+    if path.suffix.lower() not in _SUFFIXES:
+        raise InputError(f"{path}: a picture's name must end in one of {', '.join(_SUFFIXES)}")
 
 
 def save_picture(path: Path, draw: Callable[["Axes"], None], title: str) -> None:

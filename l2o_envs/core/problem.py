@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar
 
@@ -25,6 +26,10 @@ class Instance(Protocol):
     @property
     def n(self) -> int:
         """The size: cities, vertices, items."""
+
+    @property
+    def summary(self) -> str:
+        """A few words from which a user sees that the file was understood."""
 
     @property
     def digest(self) -> str:
@@ -87,7 +92,7 @@ class Problem(Generic[InstanceT]):
             format = format or self.format_of(Path(path))
             if format is None:
                 if not Path(path).is_file():
-                    raise InputError("there is no such file")
+                    raise InputError("it is a folder" if Path(path).is_dir() else "no such file")
                 known = ", ".join(self.formats)
                 raise InputError(f"the name does not tell the format; give one of {known}")
             return choose("format", format.lower(), self.formats).read(Path(path))
@@ -111,10 +116,12 @@ class Problem(Generic[InstanceT]):
         """Take a folder, whatever ``instance`` takes, or a collection of those."""
         if isinstance(source, str | os.PathLike) and Path(source).is_dir():
             return [self.read(path) for path in self.files_in(Path(source))]
-        single = isinstance(source, str) or (isinstance(source, np.ndarray) and source.ndim == 2)
-        if single or not isinstance(source, Iterable):
+        if isinstance(source, str) or not isinstance(source, Iterable):
             return [self.instance(source)]
-        instances = [self.instance(item) for item in source]
+        items = list(source)
+        if items and _is_row(items[0]):
+            return [self.instance(items)]
+        instances = [self.instance(item) for item in items]
         if not instances:
             raise InputError("there are no instances")
         return instances
@@ -128,3 +135,8 @@ class Problem(Generic[InstanceT]):
     def distribution(self, name: str | None) -> Distribution[InstanceT]:
         """Look a generator up."""
         return choose("distribution", name or next(iter(self.distributions)), self.distributions)
+
+
+def _is_row(item: object) -> bool:
+    """Whether an item is a row of numbers, and so only a part of an instance."""
+    return isinstance(item, list | tuple | np.ndarray) and all(isinstance(x, Real) for x in item)

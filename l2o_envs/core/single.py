@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 
 from l2o_envs.core.arrays import Array, Observation
-from l2o_envs.core.dynamics import ILLEGAL, Dynamics
+from l2o_envs.core.dynamics import Dynamics
 from l2o_envs.core.errors import choose
 from l2o_envs.core.pictures import pixels
 
@@ -64,11 +64,7 @@ class SingleEnv(gymnasium.Env[Observation, Any]):
 
     def outcome(self) -> dict[str, Any]:
         """The last step's info. Where a state always has a solution, it can be had any time."""
-        if self.dynamics.episodes["status"][0] == ILLEGAL:
-            return {"illegal_action": True}
-        (objective,), (solution,) = self.dynamics.outcomes(_ROWS)
-        solution = solution[solution >= 0]
-        return {"illegal_action": False, "objective": float(objective), "solution": solution}
+        return self.dynamics.outcome(0)
 
     def action_masks(self) -> Array:
         """Which actions are legal, where MaskablePPO looks for it."""

@@ -11,6 +11,7 @@ import numpy as np
 from l2o_envs.core.arrays import Floats
 from l2o_envs.core.errors import InputError
 
+_MISSING = {"na", "n/a", "#n/a", "null", "none", "?"}
 _COMMENT = re.compile(r"#( |$)")  # but not #DIV/0!, or a place called #1
 _TYPOGRAPHY = str.maketrans("\N{MINUS SIGN}", "-", "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}")
 _DECIMAL_COMMAS = re.compile(r"[-+\d]+,\d+\s+[-+\d]+,\d+$")
@@ -43,8 +44,10 @@ def _separator(lines: Sequence[str]) -> str:
     return next(common, " ")
 
 
-def is_number(cell: str) -> bool:
-    """Whether a cell holds a number, whatever its commas and points mean."""
+def is_value(cell: str) -> bool:
+    """Whether a cell holds a number in any notation, or the mark of a missing one: no title."""
+    if cell.lower() in _MISSING:
+        return True
     try:
         float(cell.replace(",", "").replace(".", ""))
     except ValueError:

@@ -10,7 +10,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from l2o_envs.core.arrays import Array, Ints, Observation
-from l2o_envs.core.dynamics import FINISHED, ILLEGAL, RUNNING, Dynamics
+from l2o_envs.core.dynamics import FINISHED, ILLEGAL, RUNNING, TRUNCATED, Dynamics
 from l2o_envs.core.errors import InputError, whole_number
 from l2o_envs.core.pictures import pixels
 from l2o_envs.core.single import RENDERING, checked_render_mode
@@ -43,7 +43,9 @@ class BatchEnv(VectorEnv[Observation, Array, Array]):
     ) -> None:
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_WIDTH)
         self.autoreset_mode = AutoresetMode(autoreset_mode)
-        self.max_episode_steps = max_episode_steps
+        self.max_episode_steps = None
+        if max_episode_steps not in (None, -1):  # -1 is Gymnasium's way to lift a limit
+            self.max_episode_steps = whole_number("max_episode_steps", max_episode_steps, 1, 2**62)
         self.render_mode = checked_render_mode(render_mode)
         self.metadata = {**RENDERING, "autoreset_mode": self.autoreset_mode}
         self.dynamics = self.dynamics_type(self.num_envs, **arguments)
@@ -88,10 +90,12 @@ class BatchEnv(VectorEnv[Observation, Array, Array]):
         if len(self._waiting):
             dynamics.restart(self._waiting)
             self._waiting = self._waiting[:0]
-        rewards, terminated = episodes["reward"].copy(), episodes["status"] != RUNNING
-        truncated = np.zeros(self.num_envs, bool)
+        rewards, status = episodes["reward"].copy(), episodes["status"]
+        terminated, truncated = status != RUNNING, np.zeros(self.num_envs, bool)
         if self.max_episode_steps is not None:
+            terminated &= status != TRUNCATED
             truncated = episodes["steps"] >= self.max_episode_steps
+            status[truncated & ~terminated] = TRUNCATED
 
         info: dict[str, Any] = {}
         if (ended := terminated | truncated).any():
@@ -111,6 +115,10 @@ class BatchEnv(VectorEnv[Observation, Array, Array]):
     def instance(self, row: int) -> Any:
         """The instance that one of the environments is playing."""
         return self.dynamics.instance(row)
+
+    def outcome(self, row: int) -> dict[str, Any]:
+        """What a single environment's ``outcome`` would give."""
+        return self.dynamics.outcome(row)
 
     def render(self) -> Any:
         """A picture of each state, if made with ``render_mode="rgb_array"``."""

@@ -4,7 +4,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from l2o_envs.core.errors import InputError, choose
+from l2o_envs.core.errors import choose
 from l2o_envs.core.problem import PathLike, Problem
 
 PROBLEMS = {
@@ -19,11 +19,11 @@ def problem_named(name: str) -> Problem[Any]:
 
 
 def problem_of(instance: object) -> Problem[Any]:
-    """The problem that an instance belongs to."""
+    """The problem that an instance belongs to. A plain array is taken for the first of all."""
     for problem in map(problem_named, PROBLEMS):
         if isinstance(instance, problem.instance_type):
             return problem
-    raise InputError(f"a {type(instance).__name__} is not an instance of any problem")
+    return problem_named(next(iter(PROBLEMS)))
 
 
 def problem_for(path: PathLike, format: str | None = None) -> Problem[Any]:
@@ -45,4 +45,4 @@ def score(instance: object, solution: Any) -> float:
     problem = problem_of(instance)
     if isinstance(solution, str | Path):
         solution = problem.read_solution(Path(solution))
-    return problem.objective(instance, solution)
+    return problem.objective(problem.instance(instance), solution)

@@ -40,11 +40,14 @@ class KeywordFile(dict[str, Entry]):
 
     def __init__(self, lines: Sequence[str]) -> None:
         section = None
+        #: Whether the end is certain. A file cut inside its last number looks whole otherwise.
+        self.closed = lines[-1][-1].isspace()
         for line, text in enumerate(map(str.strip, lines), start=1):
             if not text or text[0] == "#":
                 continue
             if text[0].isalpha():
                 if text.upper() == "EOF":
+                    self.closed = True
                     break
                 if match := _KEYWORD.fullmatch(text) or _BARE_KEYWORD.fullmatch(text):
                     keyword, value = (part for part in match.groups() if part is not None)

@@ -1,22 +1,42 @@
 """Finding the agent that a name stands for."""
 
+import inspect
 import os
 import runpy
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from pydantic import TypeAdapter
+
 import l2o_zoo
+from l2o_agents.models import Model
 from l2o_baselines import BASELINES
 from l2o_envs.core.errors import InputError, blame, choose
 from l2o_envs.core.settings import plain_errors
 
 
+def is_baseline(name: str) -> bool:
+    """Whether a name stands for an agent of ours that needs no weights."""
+    return any(row.name == name for row in BASELINES)
+
+
 def is_registered(name: str) -> bool:
     """Whether a name stands for code and weights of ours, and so is safe to take from a file."""
-    ours = {row.name for row in BASELINES} | {f"zoo:{model}" for model in l2o_zoo.names()}
-    return name in ours
+    return is_baseline(name) or name in [f"zoo:{model}" for model in l2o_zoo.names()]
+
+
+def identify(agent: Any) -> tuple[str, Mapping[str, Any]]:
+    """An agent's name and settings, which for one of ours make it again."""
+    if isinstance(agent, Model) and agent.loaded_as:
+        return agent.loaded_as
+    kind = type(agent)
+    for row in BASELINES:
+        if row.target.endswith(f":{kind.__name__}") and resolve_name(row.target) is kind:
+            return row.name, TypeAdapter(kind).dump_python(agent, exclude_defaults=True)
+    return getattr(agent, "__name__", kind.__name__), {}
 
 
 def load_agent(name: str, problem: str = "tsp", /, **settings: Any) -> Any:
@@ -29,6 +49,8 @@ def load_agent(name: str, problem: str = "tsp", /, **settings: Any) -> Any:
         return l2o_zoo.load(name if name.startswith("zoo:") else Path(name), **settings)
     if ":" in name:
         agent = _users_attribute(name)
+    elif name.endswith(".py"):
+        raise InputError(f"{name}: say which function or class, as in {name}:agent")
     else:
         models = {f"zoo:{model}": "" for model in l2o_zoo.names()}
         agent = resolve_name(choose("agent", name, baselines | models))
@@ -38,15 +60,18 @@ def load_agent(name: str, problem: str = "tsp", /, **settings: Any) -> Any:
                 raise InputError("only a class takes settings")
             return agent
         try:
-            return agent(**settings)
+            if name not in baselines:  # ours check their own settings, with better messages
+                inspect.signature(agent).bind(**settings)
         except TypeError as error:
             raise InputError(str(error)) from None
+        return agent(**settings)
 
 
 def _users_attribute(name: str) -> Any:
     module, _, attribute = name.rpartition(":")
-    if (here := os.fspath(Path.cwd())) not in sys.path:
-        sys.path.append(here)
+    folder = Path(module).parent if module.endswith(".py") else Path()
+    if (place := os.fspath(folder.resolve())) not in sys.path:
+        sys.path.append(place)
     try:
         if module.endswith(".py"):
             return choose("attribute", attribute, _public(runpy.run_path(module)))

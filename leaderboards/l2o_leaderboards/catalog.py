@@ -1,16 +1,18 @@
 """The table of benchmarks, and a user's own folder of instances as one."""
 
+import re
 from pathlib import Path
 
 from l2o_envs.core.errors import InputError, blame, choose
 from l2o_envs.core.files import read_lines
 from l2o_envs.core.problem import OPTIMA, PathLike
-from l2o_envs.core.tables import is_number, numbers, split_rows
+from l2o_envs.core.tables import Row, is_value, numbers, split_rows
 from l2o_envs.problems import problem_for
 from l2o_leaderboards.benchmark import Benchmark, Case
 from l2o_leaderboards.tsp_benchmarks import TSP_BENCHMARKS
 
 BENCHMARKS = {benchmark.name: benchmark for benchmark in TSP_BENCHMARKS}
+_REFERENCE = re.compile("opt|best|bks|reference|objective", re.IGNORECASE)
 
 
 def find_benchmark(source: Benchmark | PathLike) -> Benchmark:
@@ -37,9 +39,25 @@ def _optima(path: Path, names: list[str]) -> dict[str, float]:
     if not path.exists():
         return {}
     with blame(path):
-        rows = [row for row in split_rows(read_lines(path)) if any(map(is_number, row.cells[1:2]))]
-        keys = [row.cells[0].lower() for row in rows]
-        known = dict(zip(keys, numbers(rows, [1]).ravel().tolist(), strict=True))
+        table = split_rows(read_lines(path))
+        rows = [row for row in table if any(map(is_value, row.cells[1:]))]
+        column = _reference_column(table, rows)
+        known = {}
+        for row, (value,) in zip(rows, numbers(rows, [column]).tolist(), strict=True):
+            if value == 0:
+                raise InputError(f"line {row.line}: a gap to 0 is not defined")
+            known[row.cells[0].lower()] = value
+        known = {Path(name).stem: value for name, value in known.items()} | known
         if missing := [name for name in names if name.lower() not in known]:
             raise InputError(f"no row has the name {missing[0]} followed by a number")
     return {name: known[name.lower()] for name in names}
+
+
+def _reference_column(table: list[Row], rows: list[Row]) -> int:
+    if not any(any(row.cells[2:]) for row in rows):
+        return 1
+    header = table[max(table.index(rows[0]) - 1, 0)].cells
+    columns = [column for column, title in enumerate(header) if _REFERENCE.match(title)]
+    if len(columns) != 1:
+        raise InputError("cannot tell which column has the references; call it optimum")
+    return columns[0]

@@ -1,5 +1,6 @@
 """Running an agent on a benchmark."""
 
+import json
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -9,13 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from l2o_envs.core.agents import DEFAULT_BUDGET, Budget, Solver
-from l2o_envs.core.errors import blame, whole_number
+from l2o_envs.core.errors import InputError, blame, whole_number
 from l2o_envs.core.jit import compiler, now
 from l2o_envs.core.parallel import parallel_map
 from l2o_envs.core.problem import PathLike
 from l2o_envs.core.provenance import processor, versions
 from l2o_envs.problems import score
-from l2o_leaderboards.agents import load_agent
+from l2o_leaderboards.agents import identify, load_agent
 from l2o_leaderboards.benchmark import Benchmark, Case, digest_of
 from l2o_leaderboards.catalog import find_benchmark
 from l2o_leaderboards.playing import answers, as_solver
@@ -61,11 +62,17 @@ def evaluate(
     watch
         Called with the number of instances done, and their total.
     """
-    chosen, settings = find_benchmark(benchmark), dict(settings or {})
+    chosen, used = find_benchmark(benchmark), dict(settings or {})
     if isinstance(agent, str):
-        name, agent = name or agent, load_agent(agent, chosen.problem_name, **settings)
-    elif loaded_as := getattr(agent, "loaded_as", None):
-        name, settings = name or loaded_as[0], dict(loaded_as[1])
+        label, agent = agent, load_agent(agent, chosen.problem_name, **used)
+    elif used:
+        raise InputError("settings go with an agent's name; an object has its own")
+    else:
+        label, own = identify(agent)
+        used = dict(own)
+    used = json.loads(json.dumps(used, default=lambda value: np.asarray(value).tolist()))
+    if not isinstance(agent, Solver):
+        budget = DEFAULT_BUDGET  # a policy plays to the end, so the result must not claim a limit
     cases = chosen.cases(split, limit)
     batches, episodes = [], []
     for batch in play(agent, chosen, cases, whole_number("seed", seed, 0, 2**32), budget, jobs):
@@ -79,8 +86,8 @@ def evaluate(
         split=split,
         limit=limit if limit == len(cases) else None,
         instances_sha256=digest_of(cases),
-        agent=name or str(getattr(agent, "__name__", type(agent).__name__)),
-        settings=settings,
+        agent=name or label,
+        settings=used,
         seed=seed,
         budget=budget,
         metric=metric,

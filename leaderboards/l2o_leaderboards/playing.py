@@ -1,7 +1,8 @@
 """Getting solutions out of any agent: a solver, a policy, a plain function or an SB3 model."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, cast
@@ -19,12 +20,12 @@ from l2o_leaderboards.agents import load_agent
 
 
 def solve(
-    instance: Instance, agent: Any = "auto", seed: int = 0, budget: Budget = DEFAULT_BUDGET
+    instance: object, agent: Any = "auto", seed: int = 0, budget: Budget = DEFAULT_BUDGET
 ) -> Answer:
     """Solve one instance with an agent or its name; by default with the best one for it."""
-    problem = problem_of(instance).name
-    agent = load_agent(agent, problem) if isinstance(agent, str) else agent
-    return answers(as_solver(agent, problem), [instance], seed, budget)[0]
+    problem = problem_of(instance)
+    agent = load_agent(agent, problem.name) if isinstance(agent, str) else agent
+    return answers(as_solver(agent, problem.name), [problem.instance(instance)], seed, budget)[0]
 
 
 def as_solver(
@@ -34,6 +35,8 @@ def as_solver(
     arguments: Mapping[str, Any] | None = None,
 ) -> Solver:
     """Make a solver of an agent. With an ``environment``, it must be a policy for that one."""
+    if isinstance(agent, type):
+        raise InputError(f"{agent.__name__} is a class; make an object of it")
     if isinstance(agent, Solver):
         if environment is not None:
             raise InputError(f"this takes a policy for {environment}, but the agent is a solver")
@@ -41,21 +44,39 @@ def as_solver(
     if not (callable(agent) or hasattr(agent, "predict")):
         raise InputError(f"a {type(agent).__name__} is no agent: it has no solve, predict or call")
     allowed = [environment] if environment else environments_of(problem)
+    arguments = {**getattr(agent, "arguments", {}), **(arguments or {})}
+    if "budget" in arguments and arguments["budget"] is None:
+        raise InputError("with budget=None an episode would never end")
+    if hasattr(agent, "observation_space"):
+        return _in_its_spaces(agent, allowed, arguments)
     own = getattr(agent, "environment", allowed[0])
     if own not in allowed:
         raise InputError(f"the agent plays {own}, not {' or '.join(allowed)}")
-    return Player(agent, own, arguments or {})
+    return Player(agent, own, arguments)
+
+
+def _in_its_spaces(model: Any, allowed: Sequence[str], arguments: Mapping[str, Any]) -> "Player":
+    """An SB3 model plays only the spaces that it was made for, so smaller instances are padded."""
+    space = model.action_space
+    arguments = {"n": int(np.max(getattr(space, "nvec", getattr(space, "n", 0)))), **arguments}
+    for environment in allowed:
+        with suppress(TypeError), gymnasium.make(environment, **arguments) as env:
+            if env.observation_space == model.observation_space:
+                return Player(model, environment, arguments)
+    raise InputError(
+        f"the model's observations are not those of {' or '.join(allowed)}; if it was trained "
+        "with arguments, state them as in model.arguments = {'mode': 'insert'}"
+    )
 
 
 def answers(
     solver: Solver, instances: Sequence[Instance], seed: int, budget: Budget
 ) -> list[Answer]:
     """Call a solver, which need not take a seed or a budget and may return bare solutions."""
-    found = list(solver.solve(instances, **_accepted(solver.solve, seed=seed, budget=budget)))
+    returned = solver.solve(instances, **_accepted(solver.solve, seed=seed, budget=budget))
+    found = list(returned) if isinstance(returned, Iterable) else []
     if len(found) != len(instances):
-        raise InputError(
-            f"the solver returned {len(found)} solutions for {len(instances)} instances"
-        )
+        raise InputError(f"the solver returned {len(found)} solutions, not {len(instances)}")
     return [item if isinstance(item, Answer) else Answer(item) for item in found]
 
 
@@ -72,7 +93,7 @@ class Player:
     ) -> list[Answer]:
         found = []
         for n, group in groupby(instances, lambda instance: instance.n):
-            with gymnasium.make(self.environment, n=n, **self.arguments) as env:
+            with gymnasium.make(self.environment, **{"n": n, **self.arguments}) as env:
                 found += [self._play(env.unwrapped, instance, seed) for instance in group]
         return found
 
@@ -92,7 +113,7 @@ class Player:
                 raise InputError(str(error)) from None
         if info["illegal_action"]:
             raise InputError(f"the agent chose {action}, which the action mask forbids")
-        return Answer(info["solution"])
+        return Answer(np.array(info["solution"]))
 
 
 def _actor(policy: Any, env: Any) -> Callable[[Observation], Any]:
@@ -106,4 +127,5 @@ def _actor(policy: Any, env: Any) -> Callable[[Observation], Any]:
 
 def _accepted(function: Callable[..., Any], **keywords: Any) -> dict[str, Any]:
     parameters = inspect.signature(function).parameters
-    return {name: value for name, value in keywords.items() if name in parameters}
+    takes_all = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+    return {name: value for name, value in keywords.items() if takes_all or name in parameters}

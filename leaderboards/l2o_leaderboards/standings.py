@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -10,7 +11,7 @@ from l2o_envs.core.files import write_atomically
 from l2o_envs.core.problem import PathLike
 from l2o_envs.core.settings import Settings
 from l2o_leaderboards.catalog import BENCHMARKS
-from l2o_leaderboards.verification import Verdict, verify
+from l2o_leaderboards.verification import verify
 
 _SHIPPED = Path(__file__).with_name("standings.json")
 
@@ -19,7 +20,8 @@ class Row(Settings):
     """An agent's result on a benchmark.
 
     Equal scores share a rank. A row has none where its board ranks only reproduced rows and it
-    is merely checked. The seconds are the submitter's, summed over the instances.
+    is merely checked. The seconds are the submitter's, summed over the instances. A row
+    that is not on the published board names its ``file``.
     """
 
     benchmark: str
@@ -33,24 +35,36 @@ class Row(Settings):
     cpu_seconds: float
     hardware: str
     status: str
+    file: str | None = None
 
 
-def standings(benchmark: str | None = None, submissions: Iterable[PathLike] = ()) -> list[Row]:
-    """The rows of one board or of all, best first, with further submission files verified in."""
+def standings(
+    benchmark: str | None = None, submissions: Iterable[PathLike] = (), agent: Any = None
+) -> list[Row]:
+    """The rows of one board or of all, best first, with further submission files verified in.
+
+    Where their board ranks only reproduced rows, ``agent`` is what to run if it is not ours.
+    """
     if benchmark is not None:
         choose("benchmark", benchmark, BENCHMARKS)
     rows = TypeAdapter(list[Row]).validate_json(_SHIPPED.read_bytes())
-    rows += [row_of(verify(path)) for path in submissions]
+    for path in submissions:
+        rows.append(row_of(path, agent).model_copy(update={"file": str(path)}))
+        if benchmark not in (None, rows[-1].benchmark):
+            raise InputError(f"{path}: it is for {rows[-1].benchmark}, not {benchmark}")
     return [row for row in ranked(rows) if benchmark in (None, row.benchmark)]
 
 
-def row_of(verdict: Verdict) -> Row:
-    """The unranked row of a verified submission, which must cover a whole test split."""
+def row_of(path: PathLike, agent: Any = None) -> Row:
+    """Verify a submission, which must cover a whole test split, and return its unranked row."""
+    verdict = verify(path)
     submission = verdict.submission
     if submission.benchmark not in BENCHMARKS or submission.split != "test":
-        raise InputError(f"{submission.label}: only a benchmark's test split has a board")
+        raise InputError(f"{path}: only a benchmark's test split has a board")
     if submission.instances < len(BENCHMARKS[submission.benchmark].cases()):
-        raise InputError(f"{submission.label}: it has only the first {submission.limit} instances")
+        raise InputError(f"{path}: it has only the first {submission.limit} instances")
+    if BENCHMARKS[submission.benchmark].environment is not None:
+        verdict = verify(path, rerun=True, agent=agent)
     return Row(
         benchmark=submission.benchmark,
         agent=submission.label,
@@ -79,5 +93,5 @@ def ranked(rows: Iterable[Row]) -> list[Row]:
 
 def write_standings(rows: Iterable[Row]) -> None:
     """Replace the standings that come with the package."""
-    lines = ",\n".join(row.model_dump_json() for row in ranked(rows))
+    lines = ",\n".join(row.model_dump_json(exclude={"file"}) for row in ranked(rows))
     write_atomically(_SHIPPED, f"[\n{lines}\n]\n".encode())

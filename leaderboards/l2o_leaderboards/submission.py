@@ -1,6 +1,5 @@
 """The stored result of an agent on a benchmark."""
 
-import gzip
 from pathlib import Path
 from statistics import fmean
 from typing import Self
@@ -76,9 +75,7 @@ class Submission(StoredFormat):
 
     def save(self, path: PathLike) -> None:
         """Write JSON, compressed if the name ends in ``.gz``."""
-        content = self.model_dump_json().encode()
-        packed = Path(path).suffix.lower() == ".gz"
-        write_atomically(Path(path), gzip.compress(content, mtime=0) if packed else content)
+        write_atomically(Path(path), self.model_dump_json().encode())
 
     @classmethod
     def load(cls, path: PathLike) -> Self:

@@ -1,7 +1,11 @@
 """The benchmarks on the travelling salesman problem."""
 
+from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
+
+from l2o_envs.core.files import read_lines
 from l2o_envs.problems.tsp.generators import standard_set
 from l2o_envs.problems.tsp.instance import TSPInstance
 from l2o_envs.problems.tsp.problem import TSP
@@ -9,12 +13,35 @@ from l2o_leaderboards.benchmark import Benchmark, PinnedSet
 from l2o_leaderboards.public_data import public_file
 from l2o_leaderboards.references import read_references
 
+#: The seeds of the literature's sets, which our own sets use too.
+TEST_SEED, VALIDATION_SEED = 1234, 4321
+_SHIFTS = ("clustered", "explosion", "implosion", "expansion", "cluster", "grid", "uniform")
 
-def _standard(n: int, count: int) -> dict[str, PinnedSet]:
+
+def _uniform(n: int, count: int, validation_count: int) -> dict[str, PinnedSet]:
+    validation = partial(standard_set, n, seed=VALIDATION_SEED)
     return {
-        "test": PinnedSet(f"tsp{n}", count, partial(standard_set, n)),
-        "validation": PinnedSet(f"tsp{n}-validation", 100, partial(standard_set, n, seed=4321)),
+        "test": PinnedSet(f"tsp{n}", count, partial(standard_set, n, seed=TEST_SEED)),
+        "validation": PinnedSet(f"tsp{n}-validation", validation_count, validation),
     }
+
+
+def _standard(n: int) -> Benchmark:
+    full = PinnedSet(f"tsp{n}", 10_000, partial(standard_set, n, seed=TEST_SEED))
+    splits = _uniform(n, 1000, 100) | {"full": full}
+    return Benchmark(f"tsp{n}", f"1,000 uniform instances of {n} cities", "tsp", splits)
+
+
+def _shifted(seed: int, count: int) -> list[TSPInstance]:
+    """The distributions in turn, so that the first few instances are a sample of them all."""
+    sets = [TSP.generate(100, count, name, seed + i) for i, name in enumerate(_SHIFTS)]
+    return [sets[i % len(sets)][i // len(sets)] for i in range(count)]
+
+
+def _tsp500(count: int) -> Sequence[TSPInstance]:
+    """Each line has the coordinates, the word ``output``, and a tour."""
+    lines = read_lines(public_file("tsp500/tsp500_concorde_16.54581.txt"))[:count]
+    return [TSPInstance(np.array(line.split()[:1000], float).reshape(-1, 2)) for line in lines]
 
 
 def _tsplib(count: int) -> list[TSPInstance]:
@@ -23,18 +50,34 @@ def _tsplib(count: int) -> list[TSPInstance]:
 
 
 TSP_BENCHMARKS = (
-    *(
-        Benchmark(f"tsp{n}", f"1,000 uniform instances of {n} cities", "tsp", _standard(n, 1000))
-        for n in (20, 50, 100)
-    ),
+    *map(_standard, (20, 50, 100)),
     Benchmark(
         "tsp100-2opt",
         "100 instances of tsp100, improved from a random tour by 1,000 2-opt moves",
         "tsp",
-        _standard(100, 100),
+        _uniform(100, 100, 100),
         environment="l2o/TSPTwoOpt-v0",
         arguments={"budget": 1000, "start": "random"},
     ),
+    Benchmark(
+        "tsp100-shift",
+        "700 instances of 100 cities: Gaussian clusters and the six CTAS families",
+        "tsp",
+        {
+            "test": PinnedSet("tsp100-shift", 700, partial(_shifted, TEST_SEED)),
+            "validation": PinnedSet(
+                "tsp100-shift-validation", 70, partial(_shifted, VALIDATION_SEED)
+            ),
+        },
+    ),
+    Benchmark(
+        "tsp500",
+        "the 128 uniform instances of 500 cities of Fu, Qiu and Zha (2021)",
+        "tsp",
+        _uniform(500, 128, 16) | {"test": PinnedSet("tsp500", 128, _tsp500)},
+    ),
+    Benchmark("tsp1000", "64 uniform instances of 1,000 cities", "tsp", _uniform(1000, 64, 8)),
+    Benchmark("tsp10000", "6 uniform instances of 10,000 cities", "tsp", _uniform(10_000, 6, 1)),
     Benchmark(
         "tsplib",
         "33 EUC_2D instances of TSPLIB, of 51 to 1,002 cities",

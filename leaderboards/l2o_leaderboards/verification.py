@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from l2o_envs.core.errors import InputError, InvalidSolutionError, blame
 from l2o_envs.core.problem import PathLike
 from l2o_envs.core.provenance import processor, versions
-from l2o_leaderboards.agents import is_registered, load_agent
+from l2o_leaderboards.agents import is_baseline, is_registered, load_agent
 from l2o_leaderboards.benchmark import ROUNDING, Benchmark, Case, digest_of
 from l2o_leaderboards.catalog import find_benchmark
 from l2o_leaderboards.evaluation import play
@@ -17,6 +17,8 @@ from l2o_leaderboards.submission import Submission
 
 class VerificationError(InputError):
     """A submission that does not hold what it claims."""
+
+    exit_code = 1
 
 
 class Verdict(NamedTuple):
@@ -116,10 +118,18 @@ def _rerun(submission: Submission, benchmark: Benchmark, cases: dict[int, Case],
         difference = f"{episode.instance} gives {episode.objective:.10g}, not {claimed:.10g}"
         if submission.budget.seconds is not None:
             return f"cannot be checked here: with a budget in seconds, {difference}"
-        if (submission.hardware, submission.versions) != (processor(), versions()):
+        if _made_elsewhere(submission):
             return f"cannot be checked here: on this machine and these versions, {difference}"
         raise VerificationError(f"when the agent is run again, {difference}")
     return ""
+
+
+def _made_elsewhere(submission: Submission) -> bool:
+    """Whether anything differs here that its result may rest on. A baseline's rests on little."""
+    here = versions()
+    if is_baseline(submission.agent):
+        return any(submission.versions.get(name) != here[name] for name in ("l2o-envs", "numpy"))
+    return (submission.hardware, submission.versions) != (processor(), here)
 
 
 def _same(claimed: float, actual: float) -> bool:

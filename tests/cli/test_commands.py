@@ -84,6 +84,7 @@ def test_a_failed_verification_exits_with_one(l2o, tmp_path):
     assert code == 1
     assert [report["status"] for report in json.loads(out)] == ["failed", "checked"]
     assert "b.json: the claimed score is gap 0," in err
+    assert l2o("board --with b.json")[0] == 1
 
 
 @pytest.mark.parametrize(
@@ -99,6 +100,8 @@ def test_a_failed_verification_exits_with_one(l2o, tmp_path):
         ("solve box.tsp --plot box.doc", "box.doc: a picture's name must end in"),
         ("bench tsp20 --agent random --out box.tsp/a.json", "cannot be written there"),
         ("bench tsp20 --agent random --split train", "unknown split 'train'"),
+        ("bench tsp20 --agent random --out box.tsp", "must end in .json"),
+        ("bench tsp20 --agent random --split validation --full", "cannot go with"),
         ("verify box.tsp", "box.tsp: Invalid JSON"),
         ("board tsp21", "unknown benchmark 'tsp21'"),
         ("train soup", "unknown recipe 'soup'"),

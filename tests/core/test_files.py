@@ -23,3 +23,9 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
 def test_a_missing_extra_says_what_to_install():
     with pytest.raises(MissingExtraError, match=r"pip install '\.\[agents\]'"):
         require("no_such_module", extra="agents")
+
+
+def test_writing_follows_a_link_and_packs_by_name(tmp_path):
+    (tmp_path / "link.gz").symlink_to(tmp_path / "target")
+    write_atomically(tmp_path / "link.gz", b"tour")
+    assert gzip.decompress((tmp_path / "target").read_bytes()) == b"tour"

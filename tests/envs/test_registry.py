@@ -83,7 +83,7 @@ def test_the_vector_environment_equals_gymnasiums_own_over_singles(env_id, argum
     arguments = {**arguments, "max_episode_steps": limit}
     arguments |= {"n": 6} if "distribution" in arguments else {"instances": mixed_sizes(env_id)}
     native = gymnasium.make_vec(env_id, 4, autoreset_mode=mode, **arguments)
-    singles = [lambda: PadSolution(gymnasium.make(env_id, **arguments))] * 4
+    singles = [lambda: gymnasium.make(env_id, **arguments)] * 4
     reference = gymnasium.vector.SyncVectorEnv(singles, autoreset_mode=mode)
     observation = native.reset(seed=[5, 6, 7, 8])[0]
     assert data_equivalence(observation, reference.reset(seed=[5, 6, 7, 8])[0], exact=True)
@@ -99,22 +99,16 @@ def test_the_vector_environment_equals_gymnasiums_own_over_singles(env_id, argum
     assert endings >= 4
 
 
-class PadSolution(gymnasium.Wrapper):
-    """Gymnasium stacks the solutions of a step, so they need one length."""
-
-    def step(self, action):
-        *step, info = self.env.step(action)
-        if "solution" in info:
-            room = self.unwrapped.dynamics.n - len(info["solution"])
-            info["solution"] = np.pad(info["solution"], (0, room), constant_values=-1)
-        return *step, info
-
-
 def endings_in(envs, info):
-    rows = DictInfoToList(envs)._convert_info_to_list(info)
-    for row in rows:
-        row.pop("instance", None)
-    return [{key: value for key, value in row.items() if value is not None} for row in rows]
+    """Each row's info, in the form that a single environment gives."""
+
+    def plain(row):
+        row = {key: value for key, value in row.items() if key != "instance" and value is not None}
+        if "solution" in row:
+            row["solution"] = [int(item) for item in row["solution"] if item >= 0]
+        return row | ({"final_info": plain(row["final_info"])} if "final_info" in row else {})
+
+    return [plain(row) for row in DictInfoToList(envs)._convert_info_to_list(info)]
 
 
 @every_id

@@ -49,7 +49,7 @@ def test_appending_pays_each_edge(case, data):
         assert np.flatnonzero(observation["first"]).tolist() == order[:1]
         assert observation["present"].sum() == instance.n
         assert observation in env.observation_space
-    assert info["solution"].tolist() == order
+    assert info["solution"] == order
     assert info["objective"] == pytest.approx(length(costs, order))
 
 
@@ -89,7 +89,7 @@ def test_two_opt_reverses_and_pays_gains_on_the_best(case, data):
         assert observation["remaining"][0] == pytest.approx(1 - step / len(moves))
         assert ended == (step == len(moves))
     assert info["objective"] == pytest.approx(best)
-    assert length(costs, info["solution"].tolist()) == pytest.approx(best)
+    assert length(costs, info["solution"]) == pytest.approx(best)
 
 
 def test_the_return_in_the_unit_square_is_minus_the_length():
@@ -114,7 +114,7 @@ def test_without_a_budget_the_best_tour_can_be_had_at_any_time():
     env = gymnasium.make("l2o/TSPTwoOpt-v0", n=10, budget=None)
     start = env.reset(seed=0)[0]["tour"]
     assert not any(env.step((2, 2))[2] for _ in range(1500))
-    assert env.unwrapped.outcome()["solution"].tolist() == start.tolist()
+    assert env.unwrapped.outcome()["solution"] == start.tolist()
 
 
 def test_a_folder_of_mixed_metrics_plays_side_by_side(tsplib, tsplib_optima):
@@ -134,3 +134,32 @@ def test_a_users_generator_is_seeded_by_the_environment():
     first, again, other = (env.reset(seed=seed)[1]["instance"] for seed in (0, 0, 1))
     assert first.coordinates.shape == (6, 3)
     assert first == again != other
+
+
+def test_rows_share_a_matrix_and_keep_theirs_when_others_come_and_go():
+    rng = np.random.default_rng(0)
+    pool = [TSPInstance(matrix=m + m.T) for m in (rng.random((n, n)) for n in [4, 5, 6, 7] * 3)]
+    wide = gymnasium.make_vec("l2o/TSPConstruct-v0", 64, instances=pool[:1])
+    wide.reset()
+    assert len(wide.dynamics.batch.cities.matrices) == 1
+
+    envs = gymnasium.make_vec("l2o/TSPConstruct-v0", 3, instances=pool)
+    observation, ended = envs.reset(seed=0)[0], 0
+    for _ in range(200):
+        observation, _, done, _, info = envs.step(observation["action_mask"].argmax(axis=1))
+        for row in np.flatnonzero(done):
+            instance, ended = envs.instance(row), ended + 1
+            assert info["objective"][row] == l2o_envs.score(instance, np.arange(instance.n))
+    assert ended > 50
+
+
+def test_a_truncated_row_waits_and_keeps_its_best_tour():
+    options = {"budget": None, "max_episode_steps": 1, "autoreset_mode": "Disabled"}
+    envs = gymnasium.make_vec("l2o/TSPTwoOpt-v0", 2, n=9, **options)
+    envs.reset(seed=0)
+    first = envs.step([[1, 4], [2, 7]])[0]
+    second, _, terminated, truncated, _ = envs.step([[0, 3], [0, 3]])
+    assert (first["tour"] == second["tour"]).all()
+    assert truncated.all()
+    assert not terminated.any()
+    assert envs.outcome(1)["solution"] == second["best_tour"][1].tolist()

@@ -5,7 +5,7 @@ import pytest
 
 import l2o_zoo
 from l2o_envs import InputError
-from l2o_leaderboards import evaluate, verify
+from l2o_leaderboards import evaluate, load_agent, verify
 from l2o_leaderboards.catalog import BENCHMARKS
 from l2o_leaderboards.references import read_references
 
@@ -57,12 +57,46 @@ def test_a_loaded_model_is_recorded_so_that_it_can_be_run_again():
     assert verify(result, rerun=True).status == "reproduced"
 
 
-def test_an_sb3_model_is_a_policy_and_gets_its_masks():
+def test_a_baseline_object_is_recorded_with_its_settings():
+    result = evaluate(load_agent("best-improvement", at_optimum="stay"), "tsp20", limit=2)
+    assert result.label == "best-improvement (at_optimum=stay)"
+    assert evaluate(load_agent("lk-restart", depth=3), "tsp20", limit=1).settings == {"depth": 3}
+    with pytest.raises(InputError, match="settings go with an agent's name"):
+        evaluate(InOrder(), "tsp20", settings={"speed": 3})
+
+
+def test_a_policy_is_played_with_its_own_arguments():
+    def in_order(observation):
+        return observation["action_mask"].argmax()
+
+    appended = evaluate(in_order, "tsp20", limit=20).score
+    in_order.arguments = {"mode": "insert"}
+    assert evaluate(in_order, "tsp20", limit=20).score < 10 < 100 < appended
+
+
+@pytest.mark.parametrize(
+    ("env_id", "arguments"),
+    [("TSPConstruct", {}), ("TSPConstruct", {"mode": "insert"}), ("TSPTwoOpt", {"budget": 5})],
+)
+def test_an_sb3_model_plays_its_own_environment_padded_and_masked(env_id, arguments):
     sb3_contrib = pytest.importorskip("sb3_contrib")
     from l2o_agents.sb3 import make_vec_env
 
-    model = sb3_contrib.MaskablePPO("MultiInputPolicy", make_vec_env("l2o/TSPConstruct-v0", n=20))
+    venv = make_vec_env(f"l2o/{env_id}-v0", n_envs=2, n=25, **arguments)
+    model = sb3_contrib.MaskablePPO("MultiInputPolicy", venv)
+    if "mode" in arguments:
+        with pytest.raises(InputError, match=r"model\.arguments"):
+            evaluate(model, "tsp20", limit=2)
+    model.arguments = arguments
     assert verify(evaluate(model, "tsp20", limit=2)).score > 0
+    with pytest.raises(InputError, match="made for n=25"):
+        evaluate(model, "tsp50", limit=1)
+
+
+def test_every_split_has_all_its_references():
+    for benchmark in BENCHMARKS.values():
+        for split in benchmark.splits.values():
+            assert len(read_references(split.name)) >= split.count, split.name
 
 
 @pytest.mark.parametrize(
@@ -87,7 +121,7 @@ def test_a_folder_is_scored_by_length_or_against_its_optima(tmp_path):
     np.save(tmp_path / "line.npy", [[0, 0], [1, 0], [3, 0]])
     result = evaluate(InOrder(), tmp_path)
     assert (result.metric, result.score) == ("objective", (16 + 6) / 2)
-    (tmp_path / "optima.csv").write_text("name;optimum\nLine;6\nbox;12,5\n")
+    (tmp_path / "optima.csv").write_text("name;n;optimum\nLine.npy;3;6\nbox;4;12,5\n")
     assert verify(evaluate(InOrder(), tmp_path)).score == pytest.approx(28 / 2)
     (tmp_path / "optima.csv").write_text("box,14\n")
     with pytest.raises(InputError, match="no row has the name line"):

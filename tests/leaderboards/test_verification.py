@@ -50,7 +50,9 @@ def test_a_rerun_exposes_solutions_that_another_agent_found(honest):
     assert verify(borrowed).status == "checked"
     with pytest.raises(VerificationError, match="when the agent is run again"):
         verify(borrowed, rerun=True)
-    elsewhere = verify(borrowed.model_copy(update={"hardware": "abacus"}), rerun=True)
+    with pytest.raises(VerificationError, match="when the agent is run again"):
+        verify(borrowed.model_copy(update={"hardware": "abacus"}), rerun=True)
+    elsewhere = verify(borrowed.model_copy(update={"versions": {"l2o-envs": "0"}}), rerun=True)
     assert (elsewhere.status, elsewhere.note[:22]) == ("checked", "cannot be checked here")
 
 
@@ -69,3 +71,7 @@ def test_a_board_takes_whole_runs_and_ranks_a_budget_only_if_reproduced(tmp_path
     *others, idle = standings("tsp100-2opt", [tmp_path / "idle.json"])
     assert (idle.agent, idle.rank, idle.status) == ("idle", None, "checked")
     assert [row.rank for row in others] == list(range(1, len(others) + 1))
+    named = standings("tsp100-2opt", [tmp_path / "idle.json"], lambda observation: (0, 0))[-1]
+    assert (named.agent, named.rank) == ("idle", len(others) + 1)
+    with pytest.raises(InputError, match="it is for tsp100-2opt, not tsp20"):
+        standings("tsp20", [tmp_path / "idle.json"])

@@ -51,7 +51,7 @@ def test_another_run_or_model_is_never_overwritten(recipe, tmp_path):
     with pytest.raises(InputError, match="another recipe or seed"):
         l2o_zoo.train("tsp-pomo", tmp_path / "run")
     (tmp_path / "run" / "checkpoint.safetensors").unlink()
-    with pytest.raises(InputError, match="holds a model but no checkpoint"):
+    with pytest.raises(InputError, match=r"has a model\.json but no checkpoint"):
         l2o_zoo.train(recipe, tmp_path / "run")
     assert l2o_zoo.describe(tmp_path / "run") == card
 

@@ -22,7 +22,7 @@ class History(StoredFormat):
 
     recipe: Recipe
     cost: TrainingCost
-    log: list[dict[str, float | None]]
+    log: list[dict[str, int | float | None]]
 
 
 class Checkpoint(NamedTuple):

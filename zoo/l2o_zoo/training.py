@@ -19,7 +19,7 @@ from l2o_envs.core.problem import PathLike
 from l2o_envs.core.provenance import processor, versions
 from l2o_envs.core.settings import plain_errors
 from l2o_zoo.checkpoint import CHECKPOINT, Checkpoint, History, read_checkpoint, write_checkpoint
-from l2o_zoo.store import CARD, ModelCard, TrainingCost, load, save
+from l2o_zoo.store import CARD, WEIGHTS, ModelCard, TrainingCost, load, save
 
 LOG = "log.csv"
 #: A run is saved and logged this often, and at least twenty times.
@@ -67,20 +67,27 @@ def _begin(
     folder: Path, recipe: Recipe, seed: int, device: str, start_from: PathLike | None
 ) -> tuple[Trainer, History]:
     """Start a run, or restore the one in the folder. Another run there is never overwritten."""
-    model = recipe.new_model(seed, device)
+    model, origin = recipe.new_model(seed, device), start_from and Path(start_from).name
     if not (folder / CHECKPOINT).exists():
-        if (folder / CARD).exists():
-            raise InputError(f"{folder}: it holds a model but no checkpoint; choose another folder")
+        for name in CARD, WEIGHTS, LOG:
+            if (folder / name).exists():
+                raise InputError(
+                    f"{folder}: it has a {name} but no checkpoint; choose another folder"
+                )
         if start_from is not None:
             with blame(start_from):
                 model.load_weights(load(start_from).weights())
-        cost = TrainingCost(seed=seed, started_from=start_from and Path(start_from).name)
+        cost = TrainingCost(seed=seed, started_from=origin)
         return recipe.new_trainer(model, seed), History(recipe=recipe, cost=cost, log=[])
 
     history, weights, state = read_checkpoint(folder / CHECKPOINT)
     stored, cost = history.recipe, history.cost
     if (stored.model, stored.trainer, cost.seed) != (recipe.model, recipe.trainer, seed):
         raise InputError(f"{folder}: its run has another recipe or seed; choose another folder")
+    if origin not in (None, cost.started_from):
+        raise InputError(f"{folder}: its run did not start from {origin}; choose another folder")
+    if cost.seconds >= 60 * recipe.minutes:  # nothing will be added, so the record stands
+        recipe = stored
     model.load_weights(weights)
     fresh_seed = int(np.random.SeedSequence([seed, cost.updates]).generate_state(1)[0])
     trainer = recipe.new_trainer(model, fresh_seed)

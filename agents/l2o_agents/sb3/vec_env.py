@@ -143,4 +143,4 @@ def _last_info(final: dict[str, Array], row: int) -> dict[str, Any]:
     info = {key: final[key][row] for key in final if key[0] != "_" and final[f"_{key}"][row]}
     if "solution" in info:
         info["solution"] = info["solution"][info["solution"] >= 0]
-    return {key: value.item() if value.ndim == 0 else value for key, value in info.items()}
+    return {key: value.tolist() for key, value in info.items()}

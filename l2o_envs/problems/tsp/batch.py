@@ -11,11 +11,14 @@ from l2o_envs.problems.tsp.generators import PointSets
 from l2o_envs.problems.tsp.instance import TSPInstance
 from l2o_envs.problems.tsp.metrics import EUCLIDEAN, Geometry, tour_length
 
-_FACTS = np.dtype([("n", "i8"), ("rule", "i8"), ("scale", "f8")], align=True)
+_FACTS = np.dtype([("n", "i8"), ("rule", "i8"), ("scale", "f8"), ("matrix", "i8")], align=True)
 
 
 class Cities(NamedTuple):
-    """The rows as kernels see them. ``facts`` has each one's ``n``, ``rule`` and ``scale``."""
+    """The rows as kernels see them.
+
+    ``facts`` has each one's ``n``, ``rule`` and ``scale``, and the index of its ``matrix``.
+    """
 
     facts: Records
     coordinates: Floats
@@ -25,21 +28,22 @@ class Cities(NamedTuple):
 @inline
 def geometry_of(cities: Cities, row: int) -> Geometry:
     """The distances of one row."""
-    return Geometry(cities.facts[row].rule, cities.coordinates[row], cities.matrices[row])
+    facts = cities.facts[row]
+    return Geometry(facts.rule, cities.coordinates[row], cities.matrices[facts.matrix])
 
 
 class TSPBatch:
     """Room for ``width`` instances of up to ``n`` cities.
 
     Room for matrices and for a third coordinate is made when an instance first needs it.
+    Rows with the same matrix share it.
     """
 
     def __init__(self, width: int, n: int) -> None:
-        self.cities = Cities(
-            np.zeros(width, _FACTS), np.zeros((width, n, 2)), np.zeros((width, 0, 0))
-        )
+        self.cities = Cities(np.zeros(width, _FACTS), np.zeros((width, n, 2)), np.zeros((1, 0, 0)))
         self.points = np.zeros((width, n, 2), np.float32)
         self._given = np.full(width, None)
+        self._slots: dict[TSPInstance, int] = {}
 
     def put(self, rows: Ints, instances: Sequence[TSPInstance]) -> None:
         """Load an instance into each of the rows."""
@@ -63,21 +67,37 @@ class TSPBatch:
         return lengths
 
     def _put_one(self, row: int, instance: TSPInstance) -> None:
-        (n, axes), (rule, coordinates, matrix) = instance.coordinates.shape, instance.geometry
-        self.cities = self.cities._replace(
-            coordinates=_with_room(self.cities.coordinates, coordinates.shape),
-            matrices=_with_room(self.cities.matrices, matrix.shape),
-        )
-        self.cities.facts[row] = n, rule, instance.scale
+        n, axes = instance.coordinates.shape
+        self._make_room("coordinates", (0, n, axes))
+        slot = 0 if instance.matrix is None else self._slot(row, instance, instance.matrix)
+        self.cities.facts[row] = n, instance.geometry.rule, instance.scale, slot
         self.cities.coordinates[row], self.points[row] = 0.0, 0.0
-        self.cities.coordinates[row, :n, :axes], self.points[row, :n] = coordinates, instance.points
-        self.cities.matrices[row, : len(matrix), : len(matrix)] = matrix
+        self.cities.coordinates[row, :n, :axes], self.points[row, :n] = (
+            instance.coordinates,
+            instance.points,
+        )
         self._given[row] = instance
 
+    def _slot(self, row: int, instance: TSPInstance, matrix: Floats) -> int:
+        """Where a matrix is kept. There are never more slots than rows."""
+        if instance not in self._slots:
+            slot, width = len(self._slots), len(self._given)
+            if slot == width:
+                in_use = set(np.delete(self.cities.facts["matrix"], row).tolist())
+                idle = next(old for old, index in self._slots.items() if index not in in_use)
+                slot = self._slots.pop(idle)
+            self._make_room("matrices", (min(2 ** slot.bit_length(), width), *matrix.shape))
+            self.cities.matrices[slot, : instance.n, : instance.n] = matrix
+            self._slots[instance] = slot
+        return self._slots[instance]
 
-def _with_room(rows: Floats, shape: tuple[int, ...]) -> Floats:
-    missing = [max(0, needed - held) for needed, held in zip(shape, rows.shape[1:], strict=True)]
-    return np.pad(rows, [(0, 0), *((0, more) for more in missing)]) if any(missing) else rows
+    def _make_room(self, name: str, shape: tuple[int, ...]) -> None:
+        array = getattr(self.cities, name)
+        missing = [
+            (0, max(0, needed - held)) for needed, held in zip(shape, array.shape, strict=True)
+        ]
+        if any(more for _, more in missing):
+            self.cities = self.cities._replace(**{name: np.pad(array, missing)})
 
 
 @kernel

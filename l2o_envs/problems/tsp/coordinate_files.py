@@ -10,35 +10,96 @@ import numpy as np
 from l2o_envs.core.arrays import Floats
 from l2o_envs.core.errors import InputError
 from l2o_envs.core.files import read_bytes, read_lines
-from l2o_envs.core.tables import Row, is_number, numbers, split_rows
+from l2o_envs.core.tables import Row, is_value, numbers, split_rows
 from l2o_envs.problems.tsp.instance import TSPInstance, from_array
 
-#: A column's title, with or without a suffix as in ``x_coord`` or ``Latitude (deg)``.
-_AXIS = re.compile(r"(x|y|z|lat|lon|lng)(?:itude|gitude|g)?(?:[\W_]*coord\w*|[\W_].*)?")
-_SYSTEMS = (
-    ("EUCLIDEAN", ("x", "y", "z")),
-    ("EUCLIDEAN", ("x", "y")),
-    ("GREAT_CIRCLE", ("lat", "lon")),
-    ("GREAT_CIRCLE", ("lat", "lng")),
-)
+#: The words that make a column's title an axis, as in ``stop_lat`` or ``X (m)``.
+_WORDS = {
+    "x": {"x", "xcoord", "xpos"},
+    "y": {"y", "ycoord", "ypos"},
+    "z": {"z", "zcoord", "zpos"},
+    "lat": {"lat", "latitude"},
+    "lon": {"lon", "long", "lng", "longitude"},
+}
+_SYSTEMS = (("EUCLIDEAN", "x y z"), ("EUCLIDEAN", "x y"), ("GREAT_CIRCLE", "lat lon"))
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _MAX_TITLE_ROWS = 50
 
 
 def read_csv(path: Path) -> TSPInstance:
-    """Read one city a row. A header names the coordinates, unless there are just two."""
-    rows = split_rows(read_lines(path))
+    """Read one city a row. A header names the coordinates, unless the table's shape tells."""
+    rows = split_rows(_uncomment_header(read_lines(path)))
     for index, header in enumerate(rows[:_MAX_TITLE_ROWS]):
-        axes = [match and match[1] for match in map(_AXIS.fullmatch, map(str.lower, header.cells))]
-        for metric, names in _SYSTEMS:
-            if all(axes.count(name) == 1 for name in names):
-                body = _same_width(rows[index + 1 :], len(header.cells))
-                coordinates = _cities(body, [axes.index(name) for name in names])
-                return TSPInstance(coordinates, metric=metric, name=path.stem)
-    first = next((i for i, row in enumerate(rows) if any(map(is_number, row.cells))), None)
+        if system := _named_columns(header.cells):
+            body = _same_width(rows[index + 1 :], len(header.cells))
+            return TSPInstance(_cities(body, system[1]), metric=system[0], name=path.stem)
+    first = next((i for i, row in enumerate(rows) if any(map(is_value, row.cells))), None)
     if first is None:
         raise InputError("no row has a number in it")
-    return TSPInstance(_cities(rows[first:], _unnamed_columns(rows[first:])), name=path.stem)
+    body = _without_column_numbers(rows[first:])
+    return from_array(_cities(body, _unnamed_columns(body)), path.stem)
+
+
+def _uncomment_header(lines: list[str]) -> list[str]:
+    """``numpy.savetxt`` writes its header as a comment."""
+    for index, line in enumerate(lines[:_MAX_TITLE_ROWS]):
+        if line.startswith("# "):
+            titles, cells = (re.findall(r"[^\s,;|#]+", text) for text in (line, lines[-1]))
+            if len(titles) == len(cells) and _named_columns(titles):
+                lines[index] = line[2:]
+    return lines
+
+
+def _named_columns(titles: Sequence[str]) -> tuple[str, list[int]] | None:
+    """The metric and the columns that a header names, if it is one."""
+    words = [{w.lower() for w in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", title)} for title in titles]
+    for metric, axes in _SYSTEMS:
+        found = [_column_of(axis, words) for axis in axes.split()]
+        columns = [column for column in found if column is not None]
+        # The titles of x, y and z differ in that letter alone, unlike x, y and z_score.
+        rests = [words[c] - _WORDS[axis] for c, axis in zip(columns, axes.split(), strict=False)]
+        if len(set(columns)) == len(found) and (len(found) == 2 or rests[2] == rests[0]):
+            return metric, columns
+    return None
+
+
+def _column_of(axis: str, words: Sequence[set[str]]) -> int | None:
+    """The only title with the axis in it, or else the only one with nothing more."""
+    matches = [column for column, title in enumerate(words) if title & _WORDS[axis]]
+    if len(matches) > 1:
+        matches = [column for column in matches if len(words[column]) == 1]
+    return matches[0] if len(matches) == 1 else None
+
+
+def _without_column_numbers(rows: Sequence[Row]) -> Sequence[Row]:
+    """Drop the header ``,0,1`` that pandas gives to columns without names."""
+    (line, cells), rest = rows[0], rows[1:]
+    if rest and len(cells) > 2 and not cells[0] and rest[0].cells[0] and _counts(cells[1:]):
+        return rest
+    if cells == ["0", "1"] and all("." in cell for row in rest for cell in row.cells):
+        raise InputError(f"line {line}: this may be a city or a header; name the columns x and y")
+    return rows
+
+
+def _unnamed_columns(rows: Sequence[Row]) -> list[int]:
+    """Find x and y, or a square matrix, where a first column may label the cities."""
+    columns = [column for column, cell in enumerate(rows[0].cells) if cell]
+    _same_width(rows, columns[-1] + 1)
+    labels = ["".join(row.cells[columns[0] :][:1]) for row in rows]
+    labelled = _counts(labels) or not any(map(is_value, labels))
+    fitting = {2, len(rows) if len(rows) > 3 else 2}
+    if labelled and len(columns) - 1 in fitting:
+        return columns[1:]
+    if len(columns) not in fitting:
+        raise InputError(
+            f"line {rows[0].line}: cannot tell which of {len(columns)} columns are the "
+            "coordinates; add a header with x and y, or latitude and longitude"
+        )
+    return columns
+
+
+def _counts(cells: list[str]) -> bool:
+    return any(cells == [str(i + first) for i in range(len(cells))] for first in (0, 1))
 
 
 def _cities(rows: Sequence[Row], columns: Sequence[int]) -> Floats:
@@ -54,22 +115,6 @@ def _same_width(rows: Sequence[Row], width: int) -> Sequence[Row]:
         if any(row.cells[width:]):
             raise InputError(f"line {row.line}: {len(row.cells)} cells, but {width} columns")
     return rows
-
-
-def _unnamed_columns(rows: Sequence[Row]) -> list[int]:
-    """Find x and y in a table without a header, where a first column may label the cities."""
-    columns = [column for column, cell in enumerate(rows[0].cells) if cell]
-    _same_width(rows, columns[-1] + 1)
-    labels = ["".join(row.cells[columns[0] :][:1]) for row in rows]
-    counted = any(labels == [str(i + first) for i in range(len(rows))] for first in (0, 1))
-    if len(columns) == 3 and (counted or not any(map(is_number, labels))):
-        return columns[1:]
-    if len(columns) != 2:
-        raise InputError(
-            f"line {rows[0].line}: cannot tell which of {len(columns)} columns are the "
-            "coordinates; add a header with x and y, or latitude and longitude"
-        )
-    return columns
 
 
 def read_npy(path: Path) -> TSPInstance:

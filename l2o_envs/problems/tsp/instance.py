@@ -73,6 +73,11 @@ class TSPInstance:
         return len(self.coordinates)
 
     @property
+    def summary(self) -> str:
+        """The size and the metric."""
+        return f"{self.n:,} cities, {self.metric}"
+
+    @property
     def geometry(self) -> Geometry:
         """The form that kernels take."""
         matrix = _NO_MATRIX if self.matrix is None else self.matrix
@@ -92,7 +97,7 @@ class TSPInstance:
             return self.coordinates
         points = self.coordinates
         if self.metric in ("GEO", "GREAT_CIRCLE"):
-            latitude, longitude = points.T
+            latitude, longitude = points[:, 0], _unwrapped(points[:, 1])
             points = np.column_stack([longitude * np.cos(np.radians(latitude.mean())), latitude])
         elif points.shape[1] == 3:
             points = embed(self.n, self.distances)
@@ -139,11 +144,14 @@ class TSPInstance:
 
 
 def from_array(array: ArrayLike, name: str = "") -> TSPInstance:
-    """Take a square array as distances, and any other as coordinates."""
+    """Take a square array as distances, and any other as coordinates, which may be numbered."""
     values = _numbers(array, "coordinates")
     square = values.ndim == 2 and values.shape[0] == values.shape[1]
     if square and (len(values) > 3 or np.array_equal(values, values.T)):
         return TSPInstance(matrix=values, name=name)
+    wide = values.ndim == 2 and values.shape[1] == 3 and len(values) > 3
+    if wide and values[0, 0] in (0, 1) and (np.diff(values[:, 0]) == 1).all():
+        values = values[:, 1:]
     return TSPInstance(values, name=name)
 
 
@@ -170,6 +178,13 @@ def checked_tour(tour: ArrayLike, n: int, first: int = 0) -> Ints:
     if len(cities) < n:
         raise InvalidSolutionError(f"city {visits.argmin() + first} is never visited")
     return cities
+
+
+def _unwrapped(longitudes: Floats) -> Floats:
+    """Cut the globe open where the cities leave the widest gap."""
+    around = np.sort(longitudes % 360)
+    west = around[np.diff(around, prepend=around[-1] - 360).argmax()]
+    return np.asarray((longitudes % 360 - west) % 360)
 
 
 def _numbers(array: ArrayLike, what: str) -> Floats:

@@ -46,6 +46,13 @@ def read_instance(path: Path) -> TSPInstance:
     """Read a symmetric instance, which is named after its file."""
     file, name = KeywordFile(read_lines(path)), Path(path.name.removesuffix(".gz")).stem
     file.accept_only("TSP", _KEYWORDS)
+    instance = _instance(file, name)
+    if not file.closed:
+        raise InputError("the last number may be cut off; if it is whole, add a line with EOF")
+    return instance
+
+
+def _instance(file: KeywordFile, name: str) -> TSPInstance:
     metric = file["EDGE_WEIGHT_TYPE"].word
     with blame(f"line {file['EDGE_WEIGHT_TYPE'].line}"):
         widths = choose("EDGE_WEIGHT_TYPE", metric, METRICS)[1]

@@ -25,6 +25,9 @@ def read_csv(tmp_path, text):
         ",x,y,demand\n0,0.5,1,7\n1,20,3.25,8\n2,-4,5,9\n",
         "1,0.5,1\n2,20,3.25\n3,-4,5\n",
         "#1,0.5,1\n#2,20,3.25\n#3,\N{MINUS SIGN}4,5\nTotal,16.5,9.25\n",
+        ",0,1\n0,0.5,1\n1,20,3.25\n2,-4,5\n",
+        "# y x\n1 0.5\n3.25 20\n5 -4\n",
+        "x,y,z_score,x_error\n0.5,1,7,7\n20,3.25,8,8\n-4,5,9,9\n",
         "Oslo,0.5,1\nRome,20,3.25\nLima,-4,5\n",
         "# from the survey\neast,north\n0.5,1,\n20,3.25,\n-4,5,\n",
     ],
@@ -39,8 +42,21 @@ def test_thousands_separators_are_read_where_they_can_be_nothing_else(tmp_path, 
     assert read_csv(tmp_path, f"x;y\n{cell};0\n1;1\n2;2\n").coordinates[0, 0] == 1200.5
 
 
-def test_degrees_are_measured_on_the_globe(tmp_path):
-    instance = read_csv(tmp_path, "Longitude,Latitude\n2.3522,48.8566\n-0.1278,51.5074\n0,0\n")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0,1,2,3\n1,0,4,5\n2,4,0,6\n3,5,6,0\n",
+        ";A;B;C;D\nA;0;1;2;3\nB;1;0;4;5\nC;2;4;0;6\nD;3;5;6;0\n",
+        ",0,1,2,3\n0,0,1,2,3\n1,1,0,4,5\n2,2,4,0,6\n3,3,5,6,0\n",
+    ],
+)
+def test_a_square_table_is_a_matrix(tmp_path, text):
+    assert read_csv(tmp_path, text).matrix[np.triu_indices(4, 1)].tolist() == [1, 2, 3, 4, 5, 6]
+
+
+@pytest.mark.parametrize("header", ["Longitude,Latitude", "stop_lon,stop_lat", "# LngDD,LatDD"])
+def test_degrees_are_measured_on_the_globe(tmp_path, header):
+    instance = read_csv(tmp_path, f"{header}\n2.3522,48.8566\n-0.1278,51.5074\n0,0\n")
     assert instance.distances()[0, 1] == pytest.approx(343.6, abs=0.5)  # Paris to London
 
 
@@ -55,6 +71,8 @@ def test_degrees_are_measured_on_the_globe(tmp_path):
         ("x,y\n0,5,1,5\n1,5,2,5\n2,5,3,5\n", "line 2: 4 cells, but 2 columns"),
         ("x;y\n1,200;5\n3,400;6\n7;8\n", "line 2: the comma in '1,200' may mark"),
         ("x;y\n1.25;5,5\n3;6\n7;8\n", "may mark decimals or thousands"),
+        ("NA,NA\n0,0\n1,1\n2,2\n", "line 1: 'NA'"),
+        ("0,1\n0.5,0.5\n1.5,1.5\n2.5,2.0\n", "line 1: this may be a city or a header"),
         ("hello\nworld\n", "no row has a number"),
         ("x,y\n", "cities, not 0"),
     ],

@@ -127,3 +127,14 @@ def test_a_bad_instance_is_refused_with_the_cause(arguments, cause):
 def test_a_bad_tour_is_refused_with_the_cause(tour, cause):
     with pytest.raises(InputError, match=cause):
         score(TSPInstance(np.zeros((4, 2))), tour)
+
+
+def test_the_date_line_does_not_tear_the_map():
+    east, west = ([[0, 179], [1, degrees], [2, 178]] for degrees in (181, -179))
+    views = [TSPInstance(places, metric="GREAT_CIRCLE").points for places in (east, west)]
+    assert views[0] == pytest.approx(views[1])
+    assert views[0][:, 0] == pytest.approx([1 / 3, 1, 0])
+
+
+def test_row_numbers_are_no_coordinate():
+    assert score([[1, 0, 0], [2, 0, 3], [3, 4, 3], [4, 4, 0]], [0, 1, 2, 3]) == 14

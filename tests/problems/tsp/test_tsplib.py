@@ -95,6 +95,7 @@ def test_a_compressed_file_reads_like_a_plain_one(read_text):
         ("", "a.tsp: the file is empty"),
         (SQUARE[:-10], "a.tsp, line 5: DIMENSION is 4 but 3 cities follow"),
         (SQUARE[:-7], "line 9: expected a city's number and 2 coordinates"),
+        (SQUARE[:-5], "the last number may be cut off"),
         (SQUARE[:60], "EDGE_WEIGHT_TYPE"),
         (SQUARE.replace("4 3", "4 north"), "line 8: 'north' is not a finite number"),
         (SQUARE.replace("4 3", "4 NaN"), "line 8: 'NaN' is not a finite number"),

@@ -28,7 +28,7 @@ class Exact(SerialSolver[TSPInstance]):
 
     Up to 12 cities it runs Held and Karp's dynamic programme. Otherwise Lin-Kernighan gives a
     first tour, an LP with subtour and comb cuts rules out most edges, and SCIP searches the rest.
-    The time is exponential at worst: above 500 cities, set ``Budget(seconds=...)``.
+    The time is exponential at worst: above 300 cities, set ``Budget(seconds=...)``.
 
     ``optimal`` means that no tour is shorter by more than 1e-9 of the length, and none at all
     where the distances are whole and the length is below 1e8. The tree search relies on SCIP's
