@@ -57,6 +57,9 @@ def solve(
             elapsed, objective = now() - start, rules.objective(instance, answer.solution)
 
     solution = np.asarray(answer.solution)
+    missed = (
+        target is not None and objective > target and not np.isclose(objective, target, 1e-9, 0)
+    )
     headline = printable(f"{instance.name}: {objective:.10g}")
     if as_json:
         print_json(
@@ -73,8 +76,11 @@ def solve(
             }
         )
     else:
-        proof = "optimal" if answer.optimal else "not proven optimal"
-        print(f"{headline} ({proof}), by {agent} in {elapsed:.2f} s; {instance.summary}")
+        remarks = ["optimal" if answer.optimal else "not proven optimal"]
+        remarks += ["target not reached"] * missed + ["interrupted"] * answer.interrupted
+        print(
+            f"{headline} ({', '.join(remarks)}), by {agent} in {elapsed:.2f} s; {instance.summary}"
+        )
         if out is None:
             print(*solution if len(solution) <= 200 else ["Use --out to save the solution."])
     if out:

@@ -31,6 +31,8 @@ class Budget:
         for name, limit in ("ticks", self.ticks), ("seconds", self.seconds):
             if limit is not None and not 0 < limit < math.inf:
                 raise InputError(f"{name} must be a positive number, not {limit}")
+        if self.target is not None and not math.isfinite(self.target):
+            raise InputError(f"the target must be a finite number, not {self.target}")
 
 
 #: No stated limit: each solver spends what it thinks the instance deserves.

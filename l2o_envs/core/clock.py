@@ -17,6 +17,8 @@ _METER = np.dtype(
     align=True,
 )
 _TRACE_ROOM = 1024
+#: A count of ticks or steps that is never reached, and that kernels can still add to.
+NEVER = 2**62
 
 
 class Clock(NamedTuple):
@@ -29,7 +31,7 @@ class Clock(NamedTuple):
 
 def new_clock(target: float = -math.inf) -> Clock:
     """A clock at zero that asks for no pause until ``resume`` sets one or the target is met."""
-    meter = np.array([(0, 2**62, math.inf, target, 0)], _METER)
+    meter = np.array([(0, NEVER, math.inf, target, 0)], _METER)
     return Clock(meter, np.empty(_TRACE_ROOM, np.int64), np.empty(_TRACE_ROOM))
 
 

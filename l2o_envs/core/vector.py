@@ -45,7 +45,7 @@ class BatchEnv(VectorEnv[Observation, Array, Array]):
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.max_episode_steps = None
         if max_episode_steps not in (None, -1):  # -1 is Gymnasium's way to lift a limit
-            self.max_episode_steps = whole_number("max_episode_steps", max_episode_steps, 1, 2**62)
+            self.max_episode_steps = whole_number("max_episode_steps", max_episode_steps, 1, 10**12)
         self.render_mode = checked_render_mode(render_mode)
         self.metadata = {**RENDERING, "autoreset_mode": self.autoreset_mode}
         self.dynamics = self.dynamics_type(self.num_envs, **arguments)

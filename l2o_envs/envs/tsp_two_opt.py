@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from l2o_envs.core.arrays import Array, Floats, Ints, Records, Seeds
+from l2o_envs.core.clock import NEVER
 from l2o_envs.core.dynamics import DENSE, EPISODE_FIELDS, FINISHED, ILLEGAL, RUNNING, Dynamics, pay
 from l2o_envs.core.errors import choose, whole_number
 from l2o_envs.core.jit import inline, kernel
@@ -33,7 +34,6 @@ _STARTS: dict[str, Callable[[TSPInstance], Ints] | None] = {
     "nearest-neighbor": nearest_neighbor_tour,
     "greedy-edge": greedy_edge_tour,
 }
-_UNLIMITED = 2**62
 
 
 class State(NamedTuple):
@@ -95,7 +95,7 @@ class TSPTwoOpt(Dynamics[TSPInstance]):
         **source: Any,
     ) -> None:
         super().__init__(width, **source)
-        self.budget = _UNLIMITED if budget is None else whole_number("budget", budget, 1, 10**12)
+        self.budget = NEVER if budget is None else whole_number("budget", budget, 1, 10**12)
         choose("start", start, _STARTS)
         self.start_name, self.dense = start, choose("reward", reward, DENSE)
         n = self.n

@@ -10,7 +10,7 @@ from typing import Generic, TypeAlias
 
 from l2o_envs.core.agents import DEFAULT_BUDGET, Answer, Budget, Interrupted
 from l2o_envs.core.arrays import Array
-from l2o_envs.core.clock import Clock, new_clock, resume
+from l2o_envs.core.clock import NEVER, Clock, new_clock, resume
 from l2o_envs.core.jit import now
 from l2o_envs.core.problem import InstanceT
 from l2o_envs.core.random import Stream, stream
@@ -66,7 +66,8 @@ class AnytimeSolver(SerialSolver[InstanceT]):
 
     def run(self, instance: InstanceT, seed: int = 0, budget: Budget = DEFAULT_BUDGET) -> Answer:
         deadline = now() + (budget.seconds or math.inf)
-        limit = int(budget.ticks or (2**62 if budget.seconds else self.default_ticks(instance)))
+        allowed = budget.ticks or (NEVER if budget.seconds else self.default_ticks(instance))
+        limit = int(min(allowed, NEVER))
         target = -math.inf if budget.target is None else budget.target
         clock = new_clock(target + TARGET_TOLERANCE * abs(budget.target or 0))
         meter = clock.meter[0]

@@ -19,7 +19,7 @@ def test_every_environment_is_played_legally_and_alike_for_a_seed(env_id):
         while not ended:
             observation, _, ended, _, info = env.step(policy(observation))
         assert not info["illegal_action"]
-        solutions.append(info["solution"].tolist())
+        solutions.append(info["solution"])
     assert solutions[0] == solutions[1] != solutions[2]
 
 

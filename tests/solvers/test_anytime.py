@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from l2o_baselines import BASELINES
+from l2o_baselines.tsp.exact import Exact
 from l2o_envs import Budget, TSPInstance, score
 from l2o_envs.core.agents import Interrupted
 from l2o_envs.problems.tsp.metrics import METRICS
@@ -149,3 +150,14 @@ def test_rounding_in_huge_partial_gains_does_not_make_a_descent_cycle():
     settings = {"ascent_steps": 27, "long_edges": 0, "start": "nearest-neighbor", "depth": 7}
     solver = resolve_name(TARGETS["eax"])(breadth=3, **settings)
     assert solver.run(TSPInstance(points), budget=Budget(ticks=1e8)).ticks < 1e7
+
+
+def test_many_cities_on_each_spot_are_as_easy_as_one(solver):
+    spots = TSP.generate(12, 1)[0]
+    crowd = TSPInstance(np.random.default_rng(0).permutation(spots.coordinates.repeat(30, axis=0)))
+    answer = solver.run(crowd, budget=Budget(ticks=3e6))
+    assert score(crowd, answer.solution) == pytest.approx(score(spots, Exact().run(spots).solution))
+
+
+def test_a_budget_beyond_the_clocks_range_means_no_limit(solver):
+    assert solver.run(INSTANCE, budget=Budget(ticks=1e30, target=1e6)).ticks < 1e7

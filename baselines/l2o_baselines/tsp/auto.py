@@ -22,6 +22,8 @@ _MEDIUM_CITIES = 5_000
 #: The share of a budget that one population is sized for, because one cut short is far off.
 _SHARE = 0.6
 _MIN_POPULATION, _MAX_POPULATION = 20, 400
+#: With less work than this, these candidate lists do not earn back their set-up.
+_QUADRANT_TICKS_PER_CITY, _ALPHA_TICKS_PER_CITY = 8_000, 40_000
 
 
 class Auto(SerialSolver[TSPInstance]):
@@ -35,18 +37,24 @@ class Auto(SerialSolver[TSPInstance]):
                 return _unhurried(instance.n).run(instance, seed, budget)
             budget = replace(budget, ticks=max(1e10, LinKernighan().default_ticks(instance)))
         ticks = min(budget.ticks or math.inf, (budget.seconds or math.inf) * _TICKS_PER_SECOND)
-        return best_for(instance.n, ticks).run(instance, seed, budget)
+        return best_for(instance, ticks).run(instance, seed, budget)
 
 
-def best_for(n: int, ticks: float) -> AnytimeSolver[TSPInstance]:
-    """The solver that makes most of that much work on that many cities."""
+def best_for(instance: TSPInstance, ticks: float) -> AnytimeSolver[TSPInstance]:
+    """The solver that makes most of that much work on an instance."""
+    n, planar = instance.n, instance.matrix is None
     member_ticks = n * (8_000 + 0.15 * n)  # measured on generated instances
     population = int(min(_SHARE * ticks / member_ticks, _MAX_POPULATION))
+    if planar and ticks < _QUADRANT_TICKS_PER_CITY * n:
+        return LinKernighan(candidates="nearest", candidate_count=5, move_size=3, depth=6)
+    if planar and ticks < _ALPHA_TICKS_PER_CITY * n:
+        return LinKernighan(candidates="quadrant", move_size=3)
     if population < _MIN_POPULATION:
         return LinKernighan()
-    if n <= _MEDIUM_CITIES:
+    if planar and n <= _MEDIUM_CITIES:
         return RestartingEdgeAssembly(population=population, growth=1.0)
-    return EdgeAssembly(population=population, strictness=0.0, restart=True, growth=1.0)
+    hurry = {"strictness": 0.0} if n > _MEDIUM_CITIES else {}
+    return EdgeAssembly(population=population, restart=True, growth=1.0, **hurry)
 
 
 def _unhurried(n: int) -> AnytimeSolver[TSPInstance]:
@@ -59,16 +67,22 @@ def _proof_seconds(n: int, budget: Budget) -> float:
     """The time for trying a proof, or 0 where it is unlikely to succeed or is not wanted."""
     if budget.ticks is not None or budget.target is not None:
         return 0.0
-    if budget.seconds is None:
-        return 2.0 if n <= 60 else 0.0
-    return budget.seconds if n <= 200 and budget.seconds >= 1 else 0.0
+    if n <= 60:
+        return budget.seconds or 2.0
+    return budget.seconds if n <= 200 and budget.seconds and budget.seconds >= 1 else 0.0
 
 
 def _prove(instance: TSPInstance, seed: int, seconds: float) -> Answer:
+    """Search, then prove. The ticks and the trace stay those of the search."""
     deadline = now() + seconds
     found = EdgeAssembly().run(instance, seed, Budget(seconds=seconds / 2))
-    from l2o_baselines.tsp.exact import Exact  # SCIP takes a while to load
-
-    if found.interrupted or (left := deadline - now()) <= 0:
+    if found.interrupted:
         return found
-    return Exact().run(instance, seed, Budget(seconds=left), start=found.solution)
+    try:
+        from l2o_baselines.tsp.exact import Exact  # SCIP takes a while to load
+
+        left = Budget(seconds=max(deadline - now(), 1e-9))
+        proof = Exact().run(instance, seed, left, start=found.solution)
+    except KeyboardInterrupt:
+        return replace(found, interrupted=True)
+    return replace(proof, ticks=found.ticks, trace=found.trace)

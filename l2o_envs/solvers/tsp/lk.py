@@ -9,17 +9,16 @@ from collections.abc import Iterator
 from typing import Literal
 
 from l2o_envs.core.arrays import Ints
-from l2o_envs.core.clock import Clock
+from l2o_envs.core.clock import NEVER, Clock
 from l2o_envs.core.random import Stream, below
-from l2o_envs.problems.tsp.instance import TSPInstance
-from l2o_envs.solvers.anytime import AnytimeSolver, Progress
+from l2o_envs.solvers.anytime import Progress
 from l2o_envs.solvers.parameters import categorical, numeric, preset
 from l2o_envs.solvers.tsp.construction import visit_nearest
 from l2o_envs.solvers.tsp.crossover import partition_crossover
 from l2o_envs.solvers.tsp.kicks import iterate, new_kicker, settle, shake
 from l2o_envs.solvers.tsp.local_search import MAX_DEPTH, ChainShape, begin, new_local_search
 from l2o_envs.solvers.tsp.moves import MAX_MOVE_SIZE
-from l2o_envs.solvers.tsp.preparation import CandidateSettings, Preparation
+from l2o_envs.solvers.tsp.preparation import CandidateSolver, Preparation
 from l2o_envs.solvers.tsp.tour import length, store, undo
 from l2o_envs.solvers.work import CALL_TICKS, Work, sliced, spend
 
@@ -28,7 +27,7 @@ _RESTARTING = {"restart": ["shake", "fresh"]}
 _ROUGH_MOVE_SIZE = 3
 
 
-class LinKernighan(CandidateSettings, AnytimeSolver[TSPInstance]):
+class LinKernighan(CandidateSolver):
     """Chained Lin-Kernighan. When stuck, it shakes its best tour and merges the result in."""
 
     start: Literal["greedy", "nearest-neighbor", "curve"] = categorical(
@@ -71,12 +70,10 @@ class LinKernighan(CandidateSettings, AnytimeSolver[TSPInstance]):
         True, "Whether each run's tour is merged with the best one.", when=_RESTARTING
     )
 
-    def search(self, instance: TSPInstance, rng: Stream, clock: Clock) -> Iterator[Progress]:
-        prepared = yield from self.prepare(instance, clock)
-        if instance.n > 3:
-            runs = _Runs(self, prepared, rng, clock)
-            yield runs.solution
-            yield from runs.forever()
+    def improve(self, prepared: Preparation, rng: Stream, clock: Clock) -> Iterator[Progress]:
+        runs = _Runs(self, prepared, rng, clock)
+        yield runs.solution
+        yield from runs.forever()
 
 
 @preset(restart="fresh", crossover=False, patience=0.5)
@@ -112,7 +109,7 @@ class _Runs:
 
     def forever(self) -> Work[None]:
         solver, n = self.solver, len(self.cities)
-        patience = 2**62 if solver.restart == "never" else math.ceil(solver.patience * n)
+        patience = NEVER if solver.restart == "never" else math.ceil(solver.patience * n)
         yield from self._construct(solver.start)
         while True:
             while not iterate(self.search, self.kicker, patience, self.clock):

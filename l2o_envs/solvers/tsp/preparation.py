@@ -1,6 +1,7 @@
 """The set-up that all searches on candidate lists share, and its parameters."""
 
-from collections.abc import Generator
+from abc import abstractmethod
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Self
 
@@ -9,66 +10,34 @@ from numpy.typing import ArrayLike
 from pydantic import PrivateAttr
 
 from l2o_envs.core.arrays import Floats, Ints
-from l2o_envs.core.clock import Clock, charge, report
+from l2o_envs.core.clock import Clock
 from l2o_envs.core.errors import InputError
+from l2o_envs.core.random import Stream
 from l2o_envs.core.settings import Settings
 from l2o_envs.problems.tsp.instance import MAX_MAGNITUDE, TSPInstance
-from l2o_envs.problems.tsp.metrics import Geometry, tour_length
-from l2o_envs.solvers.anytime import Progress
+from l2o_envs.problems.tsp.metrics import Geometry
+from l2o_envs.solvers.anytime import AnytimeSolver, Progress
 from l2o_envs.solvers.parameters import categorical, numeric
+from l2o_envs.solvers.tsp.best_tour import BestTour
 from l2o_envs.solvers.tsp.candidates import Candidates, alpha_candidates, sorted_candidates
-from l2o_envs.solvers.tsp.construction import follow_curve, join_greedily
+from l2o_envs.solvers.tsp.construction import join_greedily
 from l2o_envs.solvers.tsp.delaunay import delaunay_neighbors
-from l2o_envs.solvers.tsp.distances import cache_distances, distance_ticks
+from l2o_envs.solvers.tsp.distances import cache_distances
 from l2o_envs.solvers.tsp.kd_tree import Tree, build_tree
+from l2o_envs.solvers.tsp.local_search import LIN_KERNIGHAN, begin, descend, new_local_search
 from l2o_envs.solvers.tsp.neighbors import find_neighbors
+from l2o_envs.solvers.tsp.tour import store
 from l2o_envs.solvers.work import CALL_TICKS, Work, spend
 
 _ALPHA = {"candidates": ["alpha"]}
-
-
-class Incumbent:
-    """The best tour so far, in a numbering that keeps near cities near in memory.
-
-    Attributes
-    ----------
-    geometry
-        The renumbered instance.
-    labels
-        For each of its cities, the number in the caller's instance.
-    curve
-        Its cities along a space-filling curve, which is the first tour.
-    """
-
-    def __init__(self, instance: TSPInstance, clock: Clock) -> None:
-        self.clock, self.length = clock, np.inf
-        self.labels, self.curve = follow_curve(instance.coordinates, clock), np.arange(instance.n)
-        if instance.matrix is None:
-            instance = TSPInstance(instance.coordinates[self.labels], metric=instance.metric)
-        else:  # a second matrix would cost more than it saves
-            self.labels, self.curve = self.curve, self.labels
-        self.geometry, self.cities = instance.geometry, self.curve.copy()
-        charge(clock, 25_000 + 15 * instance.n)
-        self.offer(self.curve)
-
-    def offer(self, cities: Ints, length: float | None = None) -> None:
-        """Keep a copy of a tour, and report it, unless it is longer than the best."""
-        if length is None:
-            length = tour_length(self.geometry, cities)
-            charge(self.clock, len(cities) * distance_ticks(self.geometry))
-        if length <= self.length:
-            self.cities[:], self.length = cities, length
-            report(self.clock, length)
-
-    def solution(self) -> Ints:
-        """The best tour, in the caller's numbering."""
-        return self.labels[self.cities]
+#: Above this size, alpha-nearness takes so long that a short run must not wait for it.
+_EARLY_DESCENT_CITIES = 2_500
 
 
 class Preparation(NamedTuple):
     """What a search starts from, all in the numbering of ``best``."""
 
-    best: Incumbent
+    best: BestTour
     geometry: Geometry
     tree: Tree
     greedy: Ints
@@ -103,7 +72,8 @@ class CandidateSettings(Settings):
         Parameters
         ----------
         cities
-            An (n, k) array with other cities in each city's row. Repeats are ignored.
+            An (n, k) array with other cities in each city's row. Repeats, and the city itself,
+            are ignored.
         penalties
             For each city, a length added to its edges when moves are judged, as in Held and
             Karp's bound.
@@ -118,17 +88,19 @@ class CandidateSettings(Settings):
         """Start a search with ``yield from``. The driver gets ``best.solution`` at once."""
         if self._supplied and (rows := len(self._supplied.cities)) != instance.n:
             raise InputError(f"candidates for {rows} cities do not fit an instance of {instance.n}")
-        best = Incumbent(instance, clock)
+        best = BestTour(instance, clock, merge=self._supplied is None)
         yield best.solution
         tree = yield from build_tree(best.geometry, clock)
         greedy = yield from join_greedily(tree, clock)
         best.offer(greedy)
         geometry = yield from cache_distances(best.geometry, clock)
+        if self.candidates == "alpha" and len(greedy) > _EARLY_DESCENT_CITIES:
+            yield from _descend_early(best, tree)
         candidates = yield from self._find_candidates(best, geometry, tree, greedy)
         return Preparation(best, geometry, tree, greedy, candidates)
 
     def _find_candidates(
-        self, best: Incumbent, geometry: Geometry, tree: Tree, greedy: Ints
+        self, best: BestTour, geometry: Geometry, tree: Tree, greedy: Ints
     ) -> Work[Candidates]:
         n, clock = len(greedy), best.clock
         k = min(self.candidate_count, n - 1)
@@ -151,6 +123,32 @@ class CandidateSettings(Settings):
         return (yield from sorted_candidates(geometry, lists, k, penalties, clock))
 
 
+class CandidateSolver(CandidateSettings, AnytimeSolver[TSPInstance]):
+    """A search on candidate lists."""
+
+    def search(self, instance: TSPInstance, rng: Stream, clock: Clock) -> Iterator[Progress]:
+        prepared = yield from self.prepare(instance, clock)
+        if len(prepared.greedy) > 3 and prepared.best.length > 0:
+            yield from self.improve(prepared, rng, clock)
+
+    @abstractmethod
+    def improve(self, prepared: Preparation, rng: Stream, clock: Clock) -> Iterator[Progress]:
+        """The rest of ``search``, where the tour so far need not be optimal."""
+
+
+def _descend_early(best: BestTour, tree: Tree) -> Work[None]:
+    """Take the best tour to a local optimum on the five nearest neighbours."""
+    cities, clock = best.cities.copy(), best.clock
+    lists = yield from find_neighbors(tree, 5, 0, clock)
+    nearest = yield from sorted_candidates(best.geometry, lists, 5, np.zeros(len(cities)), clock)
+    search = new_local_search(best.geometry, nearest, LIN_KERNIGHAN._replace(depth=5, breadth=3))
+    begin(search, cities, clock)
+    while not descend(search, clock):
+        yield
+    store(search.tour, cities, clock)
+    best.offer(cities)
+
+
 def _checked_lists(cities: ArrayLike) -> Ints:
     try:
         lists = np.asarray(cities)
@@ -158,13 +156,14 @@ def _checked_lists(cities: ArrayLike) -> Ints:
         lists = np.asarray(None)
     if lists.ndim != 2 or lists.dtype.kind not in "iu" or not lists.size:
         raise InputError("candidates must be an (n, k) array of whole numbers")
-    n = len(lists)
-    if (wrong := (lists < 0) | (lists >= n) | (lists == np.arange(n)[:, None])).any():
+    n, own = len(lists), lists == np.arange(len(lists))[:, None]
+    if (wrong := (lists < 0) | (lists >= n) | own.all(axis=1, keepdims=True)).any():
         city, place = np.argwhere(wrong)[0]
         raise InputError(
             f"candidate {lists[city, place]} of city {city} is not another city from 0 to {n - 1}"
         )
-    return np.array(lists, np.int64, order="C")
+    repeats = lists[np.arange(n), own.argmin(axis=1), None]
+    return np.array(np.where(own, repeats, lists), np.int64, order="C")
 
 
 def _checked_penalties(penalties: ArrayLike | None, n: int) -> Floats:

@@ -10,6 +10,7 @@ from l2o_envs.problems import read
 from l2o_envs.problems.tsp.instance import TSPInstance, objective
 from l2o_envs.solvers import anytime
 from l2o_envs.solvers.parameters import configuration_space
+from l2o_envs.solvers.tsp.eax import EdgeAssembly
 from l2o_envs.solvers.tsp.lk import CrossoverLinKernighan, LinKernighan, RestartingLinKernighan
 from l2o_envs.solvers.tsp.neighbors import nearest_neighbors
 
@@ -135,3 +136,14 @@ def test_a_preset_differs_only_in_its_defaults(preset):
     assert LinKernighan().restart == "shake"
     with pytest.raises(ValueError, match="patience"):
         preset(patience=-1)
+
+
+def test_far_apart_clusters_are_put_in_a_good_order():
+    rng = np.random.default_rng(5)
+    centres = 1e4 * rng.random((25, 2))
+    instance = TSPInstance(centres[rng.integers(25, size=3000)] + 2 * rng.normal(size=(3000, 2)))
+    found, bred = (
+        solver.run(instance, budget=Budget(ticks=ticks)).trace[-1][1]
+        for solver, ticks in [(LinKernighan(), 5e8), (EdgeAssembly(population=20), 1e9)]
+    )
+    assert found < 1.01 * bred

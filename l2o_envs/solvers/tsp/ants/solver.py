@@ -11,22 +11,21 @@ from typing import Literal
 
 import numpy as np
 
-from l2o_envs.core.clock import Clock
+from l2o_envs.core.clock import NEVER, Clock
 from l2o_envs.core.random import Stream
-from l2o_envs.problems.tsp.instance import TSPInstance
-from l2o_envs.solvers.anytime import AnytimeSolver, Progress
+from l2o_envs.solvers.anytime import Progress
 from l2o_envs.solvers.parameters import categorical, numeric, preset
 from l2o_envs.solvers.tsp.ants.colony import STATE, VARIANTS, Colony, Rules, forage, restart
 from l2o_envs.solvers.tsp.ants.trails import new_trails
 from l2o_envs.solvers.tsp.ants.walk import new_ant
 from l2o_envs.solvers.tsp.local_search import OR_OPT, TWO_OPT, new_local_search
-from l2o_envs.solvers.tsp.preparation import CandidateSettings, Preparation
+from l2o_envs.solvers.tsp.preparation import CandidateSolver, Preparation
 from l2o_envs.solvers.work import CALL_TICKS, Work, spend
 
 _ANT_SYSTEM, _MAX_MIN, _COLONY_SYSTEM = ({"variant": [variant]} for variant in VARIANTS)
 
 
-class AntColony(CandidateSettings, AnytimeSolver[TSPInstance]):
+class AntColony(CandidateSolver):
     """All three variants in one configuration space. The defaults are MAX-MIN Ant System's."""
 
     variant: Literal["ant-system", "max-min", "colony-system"] = categorical(
@@ -83,10 +82,7 @@ class AntColony(CandidateSettings, AnytimeSolver[TSPInstance]):
         when={"restarts": [True]},
     )
 
-    def search(self, instance: TSPInstance, rng: Stream, clock: Clock) -> Iterator[Progress]:
-        prepared = yield from self.prepare(instance, clock)
-        if instance.n == 3 or prepared.best.length == 0:
-            return
+    def improve(self, prepared: Preparation, rng: Stream, clock: Clock) -> Iterator[Progress]:
         colony = yield from self.new_colony(prepared, rng, clock)
         while True:
             restart(colony, clock)
@@ -121,7 +117,7 @@ class AntColony(CandidateSettings, AnytimeSolver[TSPInstance]):
             self.floor,
             self.ramp,
             self.local_evaporation,
-            patience=self.patience if self.restarts else 2**62,
+            patience=self.patience if self.restarts else NEVER,
             improving=self.local_search != "none",
             focused=self.focused,
             first_length=first_length,

@@ -19,7 +19,7 @@ from l2o_envs.core.arrays import Ints
 from l2o_envs.core.clock import Clock, charge
 from l2o_envs.core.random import Stream, below, shuffle, uniform
 from l2o_envs.problems.tsp.instance import TSPInstance
-from l2o_envs.solvers.anytime import AnytimeSolver, Progress
+from l2o_envs.solvers.anytime import Progress
 from l2o_envs.solvers.parameters import categorical, numeric, preset
 from l2o_envs.solvers.tsp.construction import follow_curve, visit_nearest
 from l2o_envs.solvers.tsp.eax.breeding import Nursery, Stage, breed
@@ -30,7 +30,7 @@ from l2o_envs.solvers.tsp.eax.population import Population, enrol, new_populatio
 from l2o_envs.solvers.tsp.eax.selection import new_selection
 from l2o_envs.solvers.tsp.eax.subtours import new_subtours
 from l2o_envs.solvers.tsp.local_search import ChainShape, begin, descend, new_local_search
-from l2o_envs.solvers.tsp.preparation import CandidateSettings, Preparation
+from l2o_envs.solvers.tsp.preparation import CandidateSolver, Preparation
 from l2o_envs.solvers.tsp.tour import store
 from l2o_envs.solvers.work import CALL_TICKS, Work, sliced, spend
 
@@ -42,7 +42,7 @@ _MIN_MEMBERS, _MAX_MEMBERS = 4, 2000
 _BLOCK2, _RESTARTING = {"global_stage": ["block2"]}, {"restart": [True]}
 
 
-class EdgeAssembly(CandidateSettings, AnytimeSolver[TSPInstance]):
+class EdgeAssembly(CandidateSolver):
     """One population, bred until it stops improving. The search ends there, budget or not."""
 
     population: int = numeric(
@@ -101,14 +101,12 @@ class EdgeAssembly(CandidateSettings, AnytimeSolver[TSPInstance]):
         """A few times what a population needs. Without restarts, the search ends sooner."""
         return round(self._first_size(instance.n)) * instance.n * (20_000 + instance.n) + 10**6
 
-    def search(self, instance: TSPInstance, rng: Stream, clock: Clock) -> Iterator[Progress]:
-        prepared = yield from self.prepare(instance, clock)
-        if instance.n == 3:
-            return
-        evolution, size = _Evolution(self, prepared, rng, clock), self._first_size(instance.n)
+    def improve(self, prepared: Preparation, rng: Stream, clock: Clock) -> Iterator[Progress]:
+        n = len(prepared.greedy)
+        evolution, size = _Evolution(self, prepared, rng, clock), self._first_size(n)
         yield from evolution.run(size, with_best=False)
         while self.restart:
-            size = _bounded(size * self.growth, instance.n)
+            size = _bounded(size * self.growth, n)
             yield from evolution.run(size, with_best=self.elitism)
 
     def _first_size(self, n: int) -> float:

@@ -10,14 +10,13 @@ from collections.abc import Iterator
 from l2o_envs.core.arrays import Ints
 from l2o_envs.core.clock import Clock, report
 from l2o_envs.core.random import Stream, below, shuffle
-from l2o_envs.problems.tsp.instance import TSPInstance
-from l2o_envs.solvers.anytime import AnytimeSolver, Progress
+from l2o_envs.solvers.anytime import Progress
 from l2o_envs.solvers.parameters import categorical, numeric, preset
 from l2o_envs.solvers.tsp.construction import follow_links, visit_nearest
 from l2o_envs.solvers.tsp.guided.guide import explore, new_guide
 from l2o_envs.solvers.tsp.guided.penalties import crowded, enlarged, new_penalties
 from l2o_envs.solvers.tsp.local_search import OR_OPT, TWO_OPT, begin, descend, new_local_search
-from l2o_envs.solvers.tsp.preparation import CandidateSettings, Preparation
+from l2o_envs.solvers.tsp.preparation import CandidateSolver, Preparation
 from l2o_envs.solvers.tsp.tour import length, load, store
 from l2o_envs.solvers.work import CALL_TICKS, Work, spend
 
@@ -26,7 +25,7 @@ _SHORTEST_ROUND = 1000
 
 
 @preset(candidate_count=5)
-class GuidedLocalSearch(CandidateSettings, AnytimeSolver[TSPInstance]):
+class GuidedLocalSearch(CandidateSolver):
     """Fast 2-opt on lengths plus penalties. An iteration penalises one edge and descends."""
 
     penalty_weight: float = numeric(
@@ -50,12 +49,10 @@ class GuidedLocalSearch(CandidateSettings, AnytimeSolver[TSPInstance]):
         when={"restarts": [True]},
     )
 
-    def search(self, instance: TSPInstance, rng: Stream, clock: Clock) -> Iterator[Progress]:
-        prepared = yield from self.prepare(instance, clock)
-        if instance.n > 3 and prepared.best.length > 0:
-            runs = _Runs(self, prepared, rng, clock)
-            yield runs.solution
-            yield from runs.forever()
+    def improve(self, prepared: Preparation, rng: Stream, clock: Clock) -> Iterator[Progress]:
+        runs = _Runs(self, prepared, rng, clock)
+        yield runs.solution
+        yield from runs.forever()
 
 
 class _Runs:
