@@ -120,4 +120,4 @@ if __name__ == "__main__":
             rates = [STEPS * width * episodes_per_second(e) if e else 0 for e in episodes]
             cells = [f"{float(f'{rate:.3g}'):,.0f}" if rate else "none" for rate in rates]
             lead = f"{rates[0] / max(rates[2:]):.1f}x"
-            print("", env_id[4:-3], f"{width:,}", *cells, lead, sep=" | ", end=" |\n", flush=True)
+            print("|", " | ".join([env_id[4:-3], f"{width:,}", *cells, lead]), "|", flush=True)

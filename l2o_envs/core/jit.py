@@ -34,6 +34,16 @@ def allocating_kernel(function: F) -> F:
     return _compile(function, _nrt=True)
 
 
+def entry_point(function: Any, *arguments: object) -> Callable[..., Any]:
+    """A kernel's machine code for arguments of exactly these types, which it does not check.
+
+    numba works out the types anew at every call. For named tuples of arrays that takes over a
+    microsecond, which is many times a small kernel's own work.
+    """
+    entry: Callable[..., Any] = function.compile(tuple(map(numba.typeof, arguments)))
+    return entry
+
+
 def _compile(function: F, **options: bool) -> F:
     dispatcher = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     dispatcher._cache = _CalleeAwareCache(function)

@@ -1,6 +1,7 @@
 """The Gymnasium environment around one row of dynamics."""
 
 from functools import partial
+from operator import index
 from typing import Any, ClassVar, cast
 
 import gymnasium
@@ -13,6 +14,7 @@ from l2o_envs.core.errors import choose
 from l2o_envs.core.pictures import pixels
 
 RENDERING = {"render_modes": ["rgb_array"], "render_fps": 10}
+_INTEGERS = frozenset([int, np.int64, np.int32])
 _ROWS = np.zeros(1, np.int64)
 
 
@@ -29,7 +31,6 @@ class SingleEnv(gymnasium.Env[Observation, Any]):
         self.observation_space = cast(Any, self.dynamics.observation_space)
         self.action_space = space = self.dynamics.action_space
         self._choices = int(space.n) if isinstance(space, spaces.Discrete) else 0
-        self._action = np.zeros(1, np.int64)
         self._running = False
         self._make_views()
 
@@ -38,25 +39,27 @@ class SingleEnv(gymnasium.Env[Observation, Any]):
     ) -> tuple[Observation, dict[str, Any]]:
         """Begin an episode, on ``options["instance"]`` if there is one."""
         super().reset(seed=seed)
-        if seed is not None or not self.dynamics.streams.any():
+        if seed is not None or not self.dynamics.streams[0, 0]:
             self.dynamics.streams[0] = self.np_random.bit_generator.random_raw()
         self.dynamics.restart(_ROWS, options)
         self._running = True
-        observation = {key: view.copy() for key, view in self._views}
+        observation = {key: copy() for key, copy in self._copiers}
         return observation, {"instance": self.dynamics.instance(0)}
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         """Take an action. The last step's info has the ``objective`` and the ``solution``."""
         if not self._running:
             raise gymnasium.error.ResetNeeded("no episode is running; call reset()")
+        dynamics = self.dynamics
         # The general check takes longer than a whole step, so plain integers go around it.
-        if isinstance(action, (int, np.integer)) and 0 <= action < self._choices:
-            actions: Array = self._action
-            actions[0] = action
+        if type(action) in _INTEGERS and 0 <= (choice := index(action)) < self._choices:
+            dynamics.actions[0] = choice
         else:
-            actions = self.dynamics.checked_actions(action, ())
-        ended = self.dynamics.step(actions)
-        observation = {key: view.copy() for key, view in self._views}
+            dynamics.set_actions(action, ())
+        ended = dynamics.advance()
+        observation = {}
+        for key, copy in self._copiers:  # a comprehension would add a tenth to the step
+            observation[key] = copy()
         if not ended:
             return observation, self._reward.item(), False, False, {}
         self._running = False
@@ -81,15 +84,25 @@ class SingleEnv(gymnasium.Env[Observation, Any]):
 
     def render(self) -> Any:
         """A picture of the state, if the environment was made with ``render_mode="rgb_array"``."""
-        return pixels(partial(self.dynamics.draw, 0)) if self.render_mode else None
+        return picture(self.dynamics, 0) if self.render_mode else None
 
     def _make_views(self) -> None:
-        self._views = [(key, rows[0]) for key, rows in self.dynamics.observation.items()]
+        self._copiers = [(key, rows[0].copy) for key, rows in self.dynamics.observation.items()]
         self._reward = self.dynamics.episodes["reward"]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_copiers": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._make_views()  # copying cuts a view off from its array
+
+
+def picture(dynamics: Dynamics[Any], row: int) -> Array:
+    """Draw a row's state."""
+    if not dynamics.streams[row]:
+        raise gymnasium.error.ResetNeeded("there is nothing to draw; call reset()")
+    return pixels(partial(dynamics.draw, row))
 
 
 def checked_render_mode(mode: str | None) -> str | None:

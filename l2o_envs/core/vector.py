@@ -1,7 +1,6 @@
 """The Gymnasium vector environment around many rows of dynamics."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, ClassVar
 
 import gymnasium
@@ -12,8 +11,7 @@ from gymnasium.vector.utils import batch_space
 from l2o_envs.core.arrays import Array, Ints, Observation
 from l2o_envs.core.dynamics import FINISHED, ILLEGAL, RUNNING, TRUNCATED, Dynamics
 from l2o_envs.core.errors import InputError, whole_number
-from l2o_envs.core.pictures import pixels
-from l2o_envs.core.single import RENDERING, checked_render_mode
+from l2o_envs.core.single import RENDERING, checked_render_mode, picture
 
 MAX_WIDTH = 10_000_000
 
@@ -86,7 +84,8 @@ class BatchEnv(VectorEnv[Observation, Array, Array]):
         if not self._started:
             raise gymnasium.error.ResetNeeded("no episode is running; call reset()")
         dynamics, episodes = self.dynamics, self.dynamics.episodes
-        dynamics.step(dynamics.checked_actions(actions, (self.num_envs,)))
+        dynamics.set_actions(actions, (self.num_envs,))
+        dynamics.advance()
         if len(self._waiting):
             dynamics.restart(self._waiting)
             self._waiting = self._waiting[:0]
@@ -124,7 +123,7 @@ class BatchEnv(VectorEnv[Observation, Array, Array]):
         """A picture of each state, if made with ``render_mode="rgb_array"``."""
         if self.render_mode is None:
             return None
-        return tuple(pixels(partial(self.dynamics.draw, row)) for row in range(self.num_envs))
+        return tuple(picture(self.dynamics, row) for row in range(self.num_envs))
 
     def _observation(self) -> Observation:
         return {key: rows.copy() for key, rows in self.dynamics.observation.items()}

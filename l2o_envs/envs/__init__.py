@@ -15,7 +15,14 @@ ENVIRONMENTS = {
 def register() -> None:
     """Tell Gymnasium where the environments are, without importing them."""
     for env_id, rules in ENVIRONMENTS.items():
-        gymnasium.register(env_id, f"{rules}Env", vector_entry_point=f"{rules}VectorEnv")
+        # The shells refuse a step out of order themselves, and the tests run Gymnasium's checks.
+        gymnasium.register(
+            env_id,
+            f"{rules}Env",
+            vector_entry_point=f"{rules}VectorEnv",
+            order_enforce=False,
+            disable_env_checker=True,
+        )
 
 
 def dynamics_of(env_id: str) -> Any:

@@ -80,7 +80,7 @@ class TSPConstruct(Dynamics[TSPInstance]):
         self.batch, self.episodes = TSPBatch(width, n), np.zeros(width, _EPISODE)
         flags = (np.zeros((width, n), np.int8) for _ in range(4))
         self.state = state = State(self.episodes, np.full((width, n), -1, np.int32), *flags)
-        self.action_space = spaces.Discrete(n)
+        self.accept(spaces.Discrete(n))
         fields: dict[str, tuple[Array, spaces.Space[Any]]] = {
             "coordinates": (self.batch.points, spaces.Box(0, 1, (n, 2))),
             "action_mask": (state.unvisited, spaces.MultiBinary(n)),
@@ -92,12 +92,12 @@ class TSPConstruct(Dynamics[TSPInstance]):
             fields["tour"] = state.tour, spaces.Box(-1, n - 1, (n,), np.int32)
         self.observe(fields)
 
-    def start(self, rows: Ints, instances: Sequence[TSPInstance], seeds: Seeds) -> None:
+    def load(self, rows: Ints, instances: Sequence[TSPInstance], seeds: Seeds) -> None:
         self.batch.put(rows, instances)
         _start(self.batch.cities, self.state, rows)
 
-    def step(self, actions: Ints) -> int:
-        return _step(self.batch.cities, self.state, actions, self.inserts, self.dense)
+    def step_call(self) -> tuple[Any, ...]:
+        return _step, self.batch.cities, self.state, self.actions, self.inserts, self.dense
 
     def instance(self, row: int) -> TSPInstance:
         return self.batch.instance(row)

@@ -109,7 +109,7 @@ class TSPTwoOpt(Dynamics[TSPInstance]):
             excess=np.zeros((width, 1), np.float32),
             remaining=np.ones((width, 1), np.float32),
         )
-        self.action_space = spaces.MultiDiscrete([n, n])
+        self.accept(spaces.MultiDiscrete([n, n]))
         self.observe(
             {
                 "coordinates": (state.coordinates, spaces.Box(0, 1, (n, 2))),
@@ -121,7 +121,7 @@ class TSPTwoOpt(Dynamics[TSPInstance]):
             }
         )
 
-    def start(
+    def load(
         self, rows: Ints, instances: Sequence[TSPInstance], seeds: Seeds, tour: Any = None
     ) -> None:
         build = _STARTS[self.start_name] if tour is None else lambda x: checked_tour(tour, x.n)
@@ -133,8 +133,8 @@ class TSPTwoOpt(Dynamics[TSPInstance]):
             self.state.tour[row, : len(cities)] = cities
         _start(self.batch.cities, self.batch.points, self.state, rows)
 
-    def step(self, actions: Ints) -> int:
-        return _step(self.batch.cities, self.state, actions, self.budget, self.dense)
+    def step_call(self) -> tuple[Any, ...]:
+        return _step, self.batch.cities, self.state, self.actions, self.budget, self.dense
 
     def instance(self, row: int) -> TSPInstance:
         return self.batch.instance(row)

@@ -223,3 +223,14 @@ for env_id in {list(ENVIRONMENTS)}:
 assert not {{"torch", "matplotlib"}} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@every_id
+def test_stepping_or_drawing_out_of_order_is_refused(env_id):
+    env = gymnasium.make(env_id, n=5, render_mode="rgb_array")
+    for call in env.render, lambda: env.step(env.action_space.sample()):
+        with pytest.raises(gymnasium.error.ResetNeeded):
+            call()
+    play(env, env.reset()[0])
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        env.step(env.action_space.sample())

@@ -49,9 +49,11 @@ def roll_out(
 
     encoding = network.encode(torch.tensor(points, dtype=torch.float32, device=device))
     first = current = torch.tensor(starts, device=device).repeat(batch, 1)
-    while not env.step(current.flatten().numpy(force=True)):
+    env.actions[:] = np.tile(starts, batch)
+    while not env.advance():
         logits = network.logits(encoding, first, current, ~unvisited.to(device))
         current = (logits if noise is None else logits + noise()).max(dim=-1).indices
+        env.actions[:] = current.flatten().numpy(force=True)
     lengths, tours = env.outcomes(rows)
     return lengths.reshape(batch, -1), tours.reshape(batch, -1, n)
 
