@@ -33,6 +33,7 @@ def solve(
     from l2o_envs.core.jit import now
     from l2o_envs.core.pictures import check_picture_name, save_picture
     from l2o_envs.problems import problem_of, read
+    from l2o_envs.solvers.anytime import TARGET_TOLERANCE
 
     budget = Budget(ticks, seconds, target)
     if plot:
@@ -57,9 +58,7 @@ def solve(
             elapsed, objective = now() - start, rules.objective(instance, answer.solution)
 
     solution = np.asarray(answer.solution)
-    missed = (
-        target is not None and objective > target and not np.isclose(objective, target, 1e-9, 0)
-    )
+    missed = target is not None and objective > target + TARGET_TOLERANCE * abs(target)
     headline = printable(f"{instance.name}: {objective:.10g}")
     if as_json:
         print_json(

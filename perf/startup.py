@@ -1,5 +1,6 @@
-"""Wall seconds of fresh processes, once kernels are compiled: the median of eleven runs."""
+"""Wall seconds of fresh processes: the median of eleven runs, and first runs that compile."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -12,11 +13,13 @@ import numpy as np
 L2O = str(Path(sys.executable).with_name("l2o"))
 
 
-def seconds(*command: str) -> float:
+def seconds(*command: str, runs: int = 11, cache: str = "") -> float:
     times = []
-    for _ in range(11):
+    for _ in range(runs):
         start = time.perf_counter()
-        subprocess.run(command, check=True, capture_output=True)
+        subprocess.run(
+            command, check=True, capture_output=True, env=os.environ | {"NUMBA_CACHE_DIR": cache}
+        )
         times.append(time.perf_counter() - start)
     return statistics.median(times)
 
@@ -30,3 +33,5 @@ if __name__ == "__main__":
             np.save(file := f"{folder}/cities.npy", np.random.default_rng(0).random((n, 2)))
             solve = seconds(L2O, "solve", file, "--seconds", "0.01")
             print(f"l2o solve --seconds 0.01, {n} cities: {solve:.3f}")
+            first = seconds(L2O, "solve", file, runs=1, cache=f"{folder}/empty{n}")
+            print(f"the first l2o solve, {n} cities: {first:.1f}")

@@ -74,9 +74,11 @@ class _CalleeAwareCache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         compiler.begin()
         try:
-            return super().load_overload(signature, context)
+            found = super().load_overload(signature, context)
         finally:
             compiler.on_end(None)
+        # Two processes that compile two signatures at once can store them under one name.
+        return found if found and found.signature.args == tuple(signature) else None
 
 
 @cache
