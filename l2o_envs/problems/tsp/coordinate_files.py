@@ -30,7 +30,9 @@ def read_csv(path: Path) -> TSPInstance:
     """Read one city a row. A header names the coordinates, unless the table's shape tells."""
     rows = split_rows(_uncomment_header(read_lines(path)))
     for index, header in enumerate(rows[:_MAX_TITLE_ROWS]):
-        if system := _named_columns(header.cells):
+        system = _named_columns(header.cells)
+        # A matrix's titles name its rows, and its cities may be called X and Y.
+        if system and header.cells[1:] != [row.cells[0] for row in rows[index + 1 :]]:
             body = _same_width(rows[index + 1 :], len(header.cells))
             return TSPInstance(_cities(body, system[1]), metric=system[0], name=path.stem)
     first = next((i for i, row in enumerate(rows) if any(map(is_value, row.cells))), None)

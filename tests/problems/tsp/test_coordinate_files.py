@@ -46,7 +46,7 @@ def test_thousands_separators_are_read_where_they_can_be_nothing_else(tmp_path, 
     "text",
     [
         "0,1,2,3\n1,0,4,5\n2,4,0,6\n3,5,6,0\n",
-        ";A;B;C;D\nA;0;1;2;3\nB;1;0;4;5\nC;2;4;0;6\nD;3;5;6;0\n",
+        ";W;X;Y;Z\nW;0;1;2;3\nX;1;0;4;5\nY;2;4;0;6\nZ;3;5;6;0\n",
         ",0,1,2,3\n0,0,1,2,3\n1,1,0,4,5\n2,2,4,0,6\n3,3,5,6,0\n",
     ],
 )
