@@ -3,7 +3,7 @@
 import csv
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -69,15 +69,18 @@ def number(text: str, line: int) -> float:
 
 def numbers(rows: Sequence[Row], columns: Sequence[int]) -> Floats:
     """Convert some columns, which may have decimal commas or thousands separators."""
-    cells = [
-        (row.line, row.cells[column] if column < len(row.cells) else "")
-        for row in rows
-        for column in columns
-    ]
-    if any("," in cell for _, cell in cells):
-        marks = _convention(cells)
-        cells = [(line, cell.translate(marks)) for line, cell in cells]
-    return np.array([number(cell, line) for line, cell in cells]).reshape(-1, len(columns))
+    cells = _cells(rows, columns)
+    if any("," in cell for _, cell in _cells(rows, columns)):
+        marks = _convention(list(_cells(rows, columns)))
+        cells = ((line, cell.translate(marks)) for line, cell in cells)
+    values = np.fromiter((number(cell, line) for line, cell in cells), np.float64)
+    return values.reshape(-1, len(columns))
+
+
+def _cells(rows: Sequence[Row], columns: Sequence[int]) -> Iterator[tuple[int, str]]:
+    for line, cells in rows:
+        for column in columns:
+            yield line, cells[column] if column < len(cells) else ""
 
 
 def _convention(cells: Sequence[tuple[int, str]]) -> dict[int, int | None]:
