@@ -12,9 +12,9 @@ Rows = list[dict[str, str]]
 
 
 def _envs() -> Rows:
-    from l2o_envs.envs import ENVIRONMENTS, dynamics_of
+    from l2o_envs.envs import ENVIRONMENTS, rules_of
 
-    return [{"name": n, "summary": dynamics_of(n).__doc__.splitlines()[0]} for n in ENVIRONMENTS]
+    return [{"name": n, "summary": rules_of(n).__doc__.splitlines()[0]} for n in ENVIRONMENTS]
 
 
 def _agents() -> Rows:

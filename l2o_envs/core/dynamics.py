@@ -61,6 +61,11 @@ class Dynamics(ABC, Generic[InstanceT]):
         self.streams: Seeds = np.zeros((width, 1), np.uint64)
         self._entry: Callable[..., int] | None = None
 
+    @staticmethod
+    def arguments_for(instance: InstanceT) -> dict[str, Any]:
+        """The arguments of an environment that can play an instance."""
+        return {"n": instance.n}
+
     @abstractmethod
     def load(self, rows: Ints, instances: Sequence[InstanceT], seeds: Seeds) -> None:
         """Put the first state of an episode into each of the rows."""

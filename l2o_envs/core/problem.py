@@ -54,13 +54,25 @@ class Format(Generic[InstanceT]):
 
 
 @dataclass(frozen=True)
-class Problem(Generic[InstanceT]):
-    """A problem's instances, objective, files, generators and picture.
+class Task(Generic[InstanceT]):
+    """What episodes are judged by.
 
     Attributes
     ----------
     objective
         Checks a solution and returns its objective in the instance's own units.
+    """
+
+    name: str
+    objective: Callable[[InstanceT, Any], float]
+
+
+@dataclass(frozen=True)
+class Problem(Task[InstanceT]):
+    """A task with instance files, generators and a picture.
+
+    Attributes
+    ----------
     from_object
         Makes an instance from a plain object, such as an array of coordinates.
     distributions
@@ -69,10 +81,8 @@ class Problem(Generic[InstanceT]):
         The smallest and the largest n.
     """
 
-    name: str
     instance_type: type[InstanceT]
     maximize: bool
-    objective: Callable[[InstanceT, Any], float]
     from_object: Callable[[Any], InstanceT]
     formats: Mapping[str, Format[InstanceT]]
     read_solution: Callable[[Path], Array]

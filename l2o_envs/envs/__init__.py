@@ -5,31 +5,38 @@ from typing import Any
 
 import gymnasium
 
-#: Each id's rules. Beside a class ``X`` stand its shells, ``XEnv`` and ``XVectorEnv``.
-ENVIRONMENTS = {
+#: Beside each of these dynamics, ``X``, stand its shells, ``XEnv`` and ``XVectorEnv``.
+COMPILED = {
     "l2o/TSPConstruct-v0": "l2o_envs.envs.tsp_construct:TSPConstruct",
     "l2o/TSPTwoOpt-v0": "l2o_envs.envs.tsp_two_opt:TSPTwoOpt",
+}
+#: Each id's rules: its compiled dynamics, or else the environment's own class.
+ENVIRONMENTS = COMPILED | {
+    "l2o/SolverSelection-v0": "l2o_envs.envs.solver_selection:SolverSelection",
 }
 
 
 def register() -> None:
     """Tell Gymnasium where the environments are, without importing them."""
     for env_id, rules in ENVIRONMENTS.items():
-        # The shells refuse a step out of order themselves, and the tests run Gymnasium's checks.
+        # Ours refuse a step out of order themselves, and the tests run Gymnasium's checks.
         gymnasium.register(
             env_id,
-            f"{rules}Env",
-            vector_entry_point=f"{rules}VectorEnv",
+            f"{rules}Env" if env_id in COMPILED else rules,
+            vector_entry_point=f"{rules}VectorEnv" if env_id in COMPILED else None,
             order_enforce=False,
             disable_env_checker=True,
         )
 
 
-def dynamics_of(env_id: str) -> Any:
-    """The class with an environment's rules, whose docstring specifies it."""
+def rules_of(env_id: str) -> Any:
+    """The class with an environment's rules, whose docstring specifies it.
+
+    It has the task as ``problem``, and ``arguments_for(instance)``.
+    """
     return resolve_name(ENVIRONMENTS[env_id])
 
 
 def environments_of(problem: str) -> list[str]:
     """The ids of a problem's environments. The first is where a plain function is taken to play."""
-    return [env_id for env_id in ENVIRONMENTS if dynamics_of(env_id).problem.name == problem]
+    return [env_id for env_id in ENVIRONMENTS if rules_of(env_id).problem.name == problem]

@@ -12,7 +12,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence, data_shares
 from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import DictInfoToList
 
-from l2o_envs.envs import ENVIRONMENTS, dynamics_of
+from l2o_envs.envs import ENVIRONMENTS, rules_of
 
 #: Arguments to try besides the defaults, which every id is tested with.
 VARIANTS = {
@@ -38,7 +38,7 @@ def play(env, observation, seed=0, steps=10**9):
 
 
 def mixed_sizes(env_id):
-    problem = dynamics_of(env_id).problem
+    problem = rules_of(env_id).problem
     return [problem.generate(n, 1, seed=n)[0] for n in (4, 7, 5)]
 
 

@@ -1,0 +1,236 @@
+"""Per-instance algorithm selection (Rice, 1976), with feature costs and schedules."""
+
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from l2o_envs.core.arrays import Array, Observation
+from l2o_envs.core.dynamics import DENSE
+from l2o_envs.core.errors import InputError, choose, whole_number
+from l2o_envs.core.pictures import pixels
+from l2o_envs.core.problem import PathLike
+from l2o_envs.core.single import RENDERING, checked_render_mode
+from l2o_envs.core.source import InstanceSource
+from l2o_envs.scenarios.attempt import SELECTION, Attempt, Trial
+from l2o_envs.scenarios.catalog import load_scenario
+from l2o_envs.scenarios.menu import FEATURE_BOUND, Menu
+from l2o_envs.scenarios.scenario import PENALTY
+from l2o_envs.scenarios.table import RunTable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class SolverSelection(gymnasium.Env[Observation, Any]):
+    """Choose a solver for an instance, perhaps after buying features and trying solvers briefly.
+
+    Action Space
+    ------------
+    Action ``s`` commits to solver ``s`` for all the time that is left. The later actions buy a
+    group of features at its cost, or try a solver for a slice of the cutoff: see ``menu``.
+
+    Observation Space
+    -----------------
+    ``features`` holds the inverse hyperbolic sine of each feature that is ``known``, and 0 for the
+    others. ``bought`` marks the groups paid for. ``tried`` is each solver's longest slice in vain
+    and ``remaining`` the time left, both as shares of the cutoff. ``action_mask`` rules out a
+    group already bought, and a slice that no longer fits or is no longer than one that failed.
+
+    Rewards
+    -------
+    They sum to minus the cost in cutoffs, which is -10 if the instance is not solved. Where solvers
+    are judged by quality, they sum to that quality, negated if lower is better, over the mean size
+    of the training qualities.
+
+    Episode End
+    -----------
+    When the instance is solved, the time is up, or the agent commits.
+
+    Parameters
+    ----------
+    scenario
+        ``"tsp"``, an ASlib folder, a folder of CSV files, or a ``RunTable``.
+    split, fold
+        ``"test"`` plays the instances of the fold, by default the last, and ``"train"`` the others.
+    n, distribution, instances
+        Any of these makes one of our own scenarios run live, on such instances.
+    cutoff
+        Replaces the scenario's. A recorded one cannot be raised.
+    features
+        With ``"given"``, the default groups are bought before the first observation.
+    reward
+        ``"dense"`` charges each step's cost at once, and ``"sparse"`` all at the end.
+
+    Attributes
+    ----------
+    menu
+        The solvers, groups and cutoff, and the number of each decision.
+    training_data
+        The recorded runs and features of the training instances, to fit a selector to.
+    """
+
+    problem = SELECTION
+    metadata = RENDERING
+
+    def __init__(
+        self,
+        scenario: RunTable | PathLike = "tsp",
+        *,
+        split: str = "train",
+        fold: int | None = None,
+        n: int | None = None,
+        distribution: Any = None,
+        instances: object = None,
+        cutoff: float | None = None,
+        features: str = "buy",
+        reward: str = "dense",
+        render_mode: str | None = None,
+    ) -> None:
+        table = load_scenario(scenario)
+        self.menu = table.menu if cutoff is None else table.menu.with_cutoff(cutoff)
+        self._source: InstanceSource[Any] | None = None
+        if not (n is None and distribution is None and instances is None):
+            if table.origin is None:
+                raise InputError(f"{table.name} is a record, and cannot run on new instances")
+            self._source = InstanceSource(table.origin.problem, n, distribution, instances)
+        if cutoff is not None:
+            live_cap = self._source and table.menu.cutoff
+            table = table.with_cutoff(min(cutoff, live_cap or cutoff))
+        self._table, self._split, self.training_data = table, split, table.training(fold)
+        testing = choose("split", split, {"train": False, "test": True})
+        self._playable = table.in_fold(fold) == testing
+        self._pool = np.flatnonzero(self._playable)
+        self._given = choose("features", features, {"buy": [], "given": self.menu.default_groups})
+        self._dense = choose("reward", reward, DENSE)
+        self._unit = self.menu.cutoff or float(np.abs(self.training_data.scores).mean()) or 1.0
+        self.render_mode = checked_render_mode(render_mode)
+        self.action_space = spaces.Discrete(len(self.menu.decisions))
+        self.observation_space = _observation_space(self.menu)
+        self._attempt: Attempt | None = None
+        self._running, self._paid = False, 0.0
+
+    @staticmethod
+    def arguments_for(trial: Trial) -> dict[str, Any]:
+        """The arguments of an environment that can play a recorded trial."""
+        assert isinstance(table := trial.scenario, RunTable)
+        return {"scenario": table, "split": "test", "fold": int(table.folds[trial.index])}
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        """Begin an episode. ``options`` may give the ``instance`` and the solvers' ``repetition``.
+
+        The instance is the name of one in the split, or one to run live on.
+        """
+        super().reset(seed=seed)
+        options = options or {}
+        if unknown := options.keys() - {"instance", "repetition"}:
+            raise InputError(f"unknown reset option {min(unknown)!r}; give instance or repetition")
+        repetition = options.get("repetition", self.np_random.integers(self._table.repetitions))
+        trial = self._trial(options.get("instance"), repetition)
+        self._attempt = attempt = Attempt(trial)
+        for group in self._given:
+            if attempt.objective is None:
+                attempt.take(self.menu.buy(group))
+        self._running, self._paid = True, 0.0
+        instance = trial.scenario.instance(trial.index) or trial.name
+        return attempt.observation(), {"instance": instance, "menu": self.menu}
+
+    def _trial(self, instance: Any, repetition: int) -> Trial:
+        table = self._table
+        repetition = whole_number("repetition", repetition, 0, table.repetitions - 1)
+        if instance is None and self._source is None:
+            return Trial(table, int(self.np_random.choice(self._pool)), repetition)
+        if instance is None and self._source is not None:
+            (instance,) = self._source.draw(self.np_random.bit_generator.random_raw(1))
+        elif isinstance(instance, Trial) and instance.scenario is table:
+            return self._in_split(instance)
+        elif isinstance(instance, str) and instance in table.names:
+            return self._in_split(Trial(table, table.names.index(instance), repetition))
+        if table.origin is None:
+            raise InputError(f"{table.name} has no instance called {instance!r}")
+        live = table.origin(self.menu, [table.origin.problem.instance(instance)])
+        return Trial(live, 0, repetition)
+
+    def _in_split(self, trial: Trial) -> Trial:
+        if not self._playable[trial.index]:
+            raise InputError(f"{trial.name} is not in the {self._split} split")
+        return trial
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        """Take an action. The last step's info has the ``objective`` and the ``solution``."""
+        attempt = self._attempt
+        if attempt is None or not self._running:
+            raise gymnasium.error.ResetNeeded("no episode is running; call reset()")
+        if action not in self.action_space:
+            raise ValueError(f"expected an action in {self.action_space}, not {action!r}")
+        info: dict[str, Any] = {}
+        if not attempt.legal[action := int(action)]:
+            total = self._worst_return() - 1 / (1 + len(attempt.actions))
+            info = {"illegal_action": True}
+        else:
+            if attempt.objective is None:  # the given features may have settled the episode
+                attempt.take(action)
+            if attempt.objective is None:
+                total = -attempt.spent / self._unit if self._dense else 0.0
+            else:
+                total = self.episode_return(attempt.objective)
+                outcome = {"objective": attempt.objective, "solution": list(attempt.actions)}
+                info = {"illegal_action": False, **outcome}
+        reward, self._paid, self._running = total - self._paid, total, not info
+        return attempt.observation(), reward, bool(info), False, info
+
+    def action_masks(self) -> Array:
+        """Which actions are legal, where MaskablePPO looks for it."""
+        return self._current().legal.astype(bool)
+
+    def score(self, instance: object, solution: Any, repetition: int | None = None) -> float:
+        """Replay actions on an instance, by default with the latest episode's repetition."""
+        if repetition is None:
+            repetition = self._attempt.trial.repetition if self._attempt else 0
+        return self.problem.objective(self._trial(instance, repetition), solution)
+
+    def episode_return(self, objective: float) -> float:
+        """What an episode's rewards sum to if it ends with that objective."""
+        return (objective if self.menu.maximize else -objective) / self._unit
+
+    def _worst_return(self) -> float:
+        if self.menu.cutoff is not None:
+            return -PENALTY
+        return -float(self.menu.losses(self._table.performance).max()) / self._unit
+
+    def render(self) -> Any:
+        """The decisions so far on a time line, with ``render_mode="rgb_array"``."""
+        return pixels(self._draw) if self.render_mode else None
+
+    def _draw(self, axes: "Axes") -> None:
+        taken, axis_end = self._current(), self.menu.cutoff or 1
+        again = Attempt(taken.trial)
+        for row, action in enumerate(taken.actions):
+            start = again.spent
+            again.take(action)
+            colour = "C1" if self.menu.decisions[action].kind == "buy" else "C0"
+            axes.barh(row, again.spent - start, left=start, color=colour, alpha=0.5)
+            axes.text(0.01 * axis_end, row, self.menu.describe(action), parse_math=False)
+        axes.set(xlim=(0, axis_end), ylim=(max(len(taken.actions), 10), -1), xticks=[], yticks=[])
+
+    def _current(self) -> Attempt:
+        if self._attempt is None:
+            raise gymnasium.error.ResetNeeded("there is no episode yet; call reset()")
+        return self._attempt
+
+
+def _observation_space(menu: Menu) -> spaces.Dict:
+    features = len(menu.features)
+    return spaces.Dict(
+        {
+            "action_mask": spaces.MultiBinary(len(menu.decisions)),
+            "bought": spaces.MultiBinary(len(menu.groups)),
+            "features": spaces.Box(-FEATURE_BOUND, FEATURE_BOUND, (features,)),
+            "known": spaces.MultiBinary(features),
+            "remaining": spaces.Box(0, 1, (1,)),
+            "tried": spaces.Box(0, 1, (len(menu.solvers),)),
+        }
+    )

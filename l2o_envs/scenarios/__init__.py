@@ -1,0 +1,1 @@
+"""Scenarios: what a solver costs on an instance, looked up in a table or found by running it."""

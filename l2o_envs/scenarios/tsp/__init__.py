@@ -1,0 +1,1 @@
+"""Our TSP solvers as a scenario, and the features of a TSP instance."""
