@@ -1,1 +1,46 @@
-"""Selectors: agents that are fitted to a table of runs and then choose solvers."""
+"""Selectors: agents that are fitted to a table of runs and then choose solvers.
+
+Each class of ``SELECTORS`` is an attribute of this package, and loads when it is first used.
+"""
+
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
+
+
+class Entry(NamedTuple):
+    """A selector's name, its class as ``module:Class`` within this package, and what it does."""
+
+    name: str
+    place: str
+    summary: str
+
+    @property
+    def path(self) -> str:
+        """The class's full name, for ``pkgutil.resolve_name``."""
+        return f"{__name__}.{self.place}"
+
+
+SELECTORS = (
+    Entry("auto", "auto:Auto", "Features, presolvers and model chosen by inner cross-validation"),
+    Entry("single-best", "single_best:SingleBest", "Always the solver that is best on average"),
+    Entry("regression", "supervised:Regression", "Predicts each solver's cost"),
+    Entry("classification", "supervised:Classification", "Predicts the best solver"),
+    Entry(
+        "pairwise-regression",
+        "supervised:PairwiseRegression",
+        "Predicts the difference between each two solvers",
+    ),
+    Entry("satzilla", "satzilla:SATzilla", "Presolvers, pairwise forests that vote, and a backup"),
+    Entry("knn", "neighbours:NearestNeighbours", "The best solver on the most similar instances"),
+    Entry("isac", "isac:ISAC", "Clusters the instances, and takes each cluster's best solver"),
+    Entry("optimal-tree", "optimal_tree:OptimalTree", "A few rules, found by integer programming"),
+    Entry("ctas", "ctas:CTAS", "A convolutional network that looks at the cities, not at features"),
+    Entry("ppo", "ppo:PPOSelector", "A policy trained in the environment by reinforcement"),
+)
+
+
+def __getattr__(name: str) -> Any:
+    for entry in SELECTORS:
+        if entry.place.endswith(f":{name}"):
+            return resolve_name(entry.path)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
