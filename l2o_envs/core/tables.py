@@ -3,15 +3,16 @@
 import csv
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from l2o_envs.core.arrays import Floats
-from l2o_envs.core.errors import InputError
+from l2o_envs.core.errors import InputError, blame
 
-_MISSING = {"na", "n/a", "#n/a", "null", "none", "?"}
+#: How a missing value is written, in lower case.
+MISSING = {"na", "n/a", "#n/a", "null", "none", "?"}
 _COMMENT = re.compile(r"#( |$)")  # but not #DIV/0!, or a place called #1
 _TYPOGRAPHY = str.maketrans("\N{MINUS SIGN}", "-", "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}")
 _DECIMAL_COMMAS = re.compile(r"[-+\d]+,\d+\s+[-+\d]+,\d+$")
@@ -26,13 +27,23 @@ class Row(NamedTuple):
 
 def split_rows(lines: Sequence[str]) -> list[Row]:
     """Split lines into cells, leaving out empty rows and ``#`` comments."""
-    lines = ["" if _COMMENT.match(line) else line.rstrip().translate(_TYPOGRAPHY) for line in lines]
+    return list(iter_rows(lines))
+
+
+def iter_rows(lines: Sequence[str]) -> Iterator[Row]:
+    """``split_rows``, one row at a time."""
+    lines = ["" if _COMMENT.match(line) else _plain(line) for line in lines]
     reader = csv.reader(lines, delimiter=_separator(lines), skipinitialspace=True)
     try:
-        rows = [Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+        for cells in reader:
+            if any(cells := list(map(str.strip, cells))):
+                yield Row(reader.line_num, cells)
     except csv.Error as error:
         raise InputError(f"line {reader.line_num}: {error}") from None
-    return [row for row in rows if any(row.cells)]
+
+
+def _plain(line: str) -> str:
+    return line.rstrip() if line.isascii() else line.rstrip().translate(_TYPOGRAPHY)
 
 
 def _separator(lines: Sequence[str]) -> str:
@@ -46,7 +57,7 @@ def _separator(lines: Sequence[str]) -> str:
 
 def is_value(cell: str) -> bool:
     """Whether a cell holds a number in any notation, or the mark of a missing one: no title."""
-    if cell.lower() in _MISSING:
+    if cell.lower() in MISSING:
         return True
     try:
         float(cell.replace(",", "").replace(".", ""))
@@ -70,8 +81,9 @@ def number(text: str, line: int) -> float:
 def numbers(rows: Sequence[Row], columns: Sequence[int]) -> Floats:
     """Convert some columns, which may have decimal commas or thousands separators."""
     cells = _cells(rows, columns)
-    if any("," in cell for _, cell in _cells(rows, columns)):
-        marks = _convention(list(_cells(rows, columns)))
+    if first := next((line for line, cell in _cells(rows, columns) if "," in cell), None):
+        with blame(f"line {first}"):
+            marks = comma_convention([cell for _, cell in _cells(rows, columns)])
         cells = ((line, cell.translate(marks)) for line, cell in cells)
     values = np.fromiter((number(cell, line) for line, cell in cells), np.float64)
     return values.reshape(-1, len(columns))
@@ -83,17 +95,17 @@ def _cells(rows: Sequence[Row], columns: Sequence[int]) -> Iterator[tuple[int, s
             yield line, cells[column] if column < len(cells) else ""
 
 
-def _convention(cells: Sequence[tuple[int, str]]) -> dict[int, int | None]:
+def comma_convention(cells: Collection[str]) -> dict[int, int | None]:
     """The one way to read all commas and points, as a translation into plain numbers."""
     possible = [
         str.maketrans(decimal, ".", thousands)
         for decimal, thousands in (".,", ",.")
-        if all(_grouped(cell, decimal, thousands) for _, cell in cells if thousands in cell)
+        if all(_grouped(cell, decimal, thousands) for cell in cells if thousands in cell)
     ]
     if len(possible) != 1:
-        line, cell = next((line, cell) for line, cell in cells if "," in cell)
+        cell = next(cell for cell in cells if "," in cell)
         raise InputError(
-            f"line {line}: the comma in {cell[:40]!r} may mark decimals or thousands; "
+            f"the comma in {cell[:40]!r} may mark decimals or thousands; "
             "save numbers with a decimal point and no thousands separator"
         )
     return possible[0]

@@ -1,0 +1,1 @@
+"""Readers of run data: ASlib folders, CSV files and arrays."""
