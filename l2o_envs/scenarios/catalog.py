@@ -1,21 +1,106 @@
 """Finding the selection scenario that a name or a path stands for."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 
+from l2o_envs.core.errors import InputError
 from l2o_envs.core.problem import PathLike
-from l2o_envs.scenarios.files.aslib import read_aslib
+from l2o_envs.scenarios.files.aslib import files_in, read_aslib
+from l2o_envs.scenarios.files.assembly import Objective
+from l2o_envs.scenarios.files.csv_runs import read_runs
+from l2o_envs.scenarios.files.sheet import plain
 from l2o_envs.scenarios.table import RunTable
 
 #: The tables that come with the package.
 RECORDED = {"tsp": "l2o_envs.scenarios.tsp.recording:recorded_table"}
 
+_ASLIB = {"description.txt", "algorithm_runs.arff"}
+#: What the CSV files of a folder may be called.
+_STEMS = {
+    "runs": {"runs", "algorithmruns", "runtime", "runtimes", "times", "performance", "results"},
+    "features": {"features", "featurevalues", "instancefeatures"},
+    "costs": {"costs", "featurecosts", "featuretimes"},
+}
 
-def load_scenario(source: RunTable | PathLike) -> RunTable:
-    """Take a table, the name of one of ours, an ASlib folder or CSV files."""
+
+def load_scenario(
+    source: RunTable | PathLike,
+    *,
+    features: PathLike | None = None,
+    costs: PathLike | None = None,
+    cutoff: float | None = None,
+    objective: Objective | None = None,
+) -> RunTable:
+    """Take a table, the name of one of ours, an ASlib folder or CSV files.
+
+    Parameters
+    ----------
+    source
+        For CSV files: the file of the runs, or a folder with ``runs.csv`` and perhaps
+        ``features.csv`` and ``costs.csv``.
+    features, costs
+        CSV files that go with CSV runs, in place of any in the folder.
+    cutoff
+        The cutoff of CSV runs. It lowers that of any other scenario.
+    objective
+        What CSV runs hold, if not runtimes. Any other scenario knows its own.
+    """
+    table = _recorded(source, cutoff)
+    if table is None:
+        return _from_csv(Path(str(source)), features, costs, cutoff, objective or "runtime")
+    if features is not None or costs is not None:
+        raise InputError(f"{table.name} has its own features and costs")
+    own = "runtime" if table.menu.cutoff else "maximize" if table.menu.maximize else "minimize"
+    if objective not in (None, own):
+        raise InputError(f"the objective of {table.name} is {own!r}, not {objective!r}")
+    return table if cutoff is None else table.with_cutoff(cutoff)
+
+
+def _recorded(source: RunTable | PathLike, cutoff: float | None) -> RunTable | None:
+    """The scenario, unless the source is CSV files."""
     if isinstance(source, RunTable):
         return source
-    if str(source) not in RECORDED:
-        return read_aslib(Path(source))
-    table: RunTable = resolve_name(RECORDED[str(source)])()
-    return table
+    if str(source) in RECORDED:
+        table: RunTable = resolve_name(RECORDED[str(source)])()
+        return table
+    path = Path(source)
+    if not path.exists():
+        names = ", ".join(RECORDED)
+        raise InputError(f"{path} is no file, no folder and none of our scenarios: {names}")
+    if not path.is_dir():
+        return read_aslib(path.parent, cutoff) if path.name.lower() in _ASLIB else None
+    files = files_in(path)
+    is_aslib = files.keys() >= _ASLIB or (files.keys() & _ASLIB and not _file_of("runs", files))
+    return read_aslib(path, cutoff) if is_aslib else None
+
+
+def _from_csv(
+    path: Path,
+    features: PathLike | None,
+    costs: PathLike | None,
+    cutoff: float | None,
+    objective: Objective,
+) -> RunTable:
+    if not path.is_dir():
+        return read_runs(path, features, costs, cutoff=cutoff, objective=objective)
+    files = files_in(path)
+    if (runs := _file_of("runs", files)) is None:
+        raise InputError(f"{path} has neither runs.csv nor an ASlib scenario's description.txt")
+    features = features or _file_of("features", files)
+    if objective == "runtime":
+        costs = costs or _file_of("costs", files)
+    table = read_runs(runs, features, costs, cutoff=cutoff, objective=objective)
+    return replace(table, name=path.resolve().name)
+
+
+def _file_of(role: str, files: Mapping[str, Path]) -> Path | None:
+    found = [
+        path
+        for name, path in files.items()
+        if name.endswith((".csv", ".tsv")) and plain(Path(name).stem) in _STEMS[role]
+    ]
+    if len(found) > 1:
+        raise InputError(f"both {found[1]} and {found[0]} may hold the {role}; name the files")
+    return found[0] if found else None

@@ -17,7 +17,7 @@ from l2o_envs.scenarios.files.assembly import (
     tabulate,
 )
 from l2o_envs.scenarios.files.description import Description, read_description
-from l2o_envs.scenarios.files.sheet import Sheet
+from l2o_envs.scenarios.files.sheet import Sheet, places
 from l2o_envs.scenarios.menu import FeatureGroup
 from l2o_envs.scenarios.table import RunTable
 
@@ -50,7 +50,7 @@ def files_in(folder: Path) -> dict[str, Path]:
     return {path.name.lower().removesuffix(".gz"): path for path in reversed(paths)}
 
 
-def read_measurements(path: Path) -> Block:
+def _measurements(path: Path) -> Block:
     """Read feature values or costs, averaged over any repetitions."""
     sheet = read_arff(path)
     key, columns = _layout(sheet)
@@ -99,12 +99,12 @@ def _folds(sheet: Sheet, runs: Block) -> Ints:
 def _features(files: Mapping[str, Path], steps: Sequence[FeatureGroup], runs: Block) -> Features:
     if "feature_values.arff" not in files:
         return Features([], np.empty((len(runs.names), 0)))
-    measured = read_measurements(files["feature_values.arff"])
+    measured = _measurements(files["feature_values.arff"])
     groups, columns, owners = _groups(steps, measured.titles)
     values = measured.beside(runs)[:, columns]
     features = Features(groups, values)
     if path := files.get("feature_costs.arff"):
-        features = features._replace(costs=_by_step(read_measurements(path), groups, runs).clip(0))
+        features = features._replace(costs=_by_step(_measurements(path), groups, runs).clip(0))
     if path := files.get("feature_runstatus.arff"):
         sheet = read_arff(path)
         failed = _by_step(_share(sheet, _NOT_FAILED), groups, runs, absent=1) == 0
@@ -130,13 +130,6 @@ def _groups(
         owners += [len(groups)] * len(found)
         groups.append(step.model_copy(update={"features": tuple(names)}))
     return groups, columns, owners
-
-
-def places(names: Sequence[str], titles: Sequence[str]) -> list[int | None]:
-    """Where each name stands among some titles: as it is, or else in another letter case."""
-    exact = {title: place for place, title in enumerate(titles)}
-    loose = {title.casefold(): exact[title] for title in exact.keys() - set(names)}
-    return [exact.get(name, loose.get(name.casefold())) for name in names]
 
 
 def _share(sheet: Sheet, statuses: set[str]) -> Block:

@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Self
@@ -29,6 +29,13 @@ def plain(title: str) -> str:
 def repeated(names: Iterable[str]) -> str | None:
     """The first name that occurs twice."""
     return next((name for name, count in Counter(names).items() if count > 1), None)
+
+
+def places(names: Sequence[str], titles: Sequence[str]) -> list[int | None]:
+    """Where each name stands among some titles: as it is, or else in another letter case."""
+    exact = {title: place for place, title in enumerate(titles)}
+    loose = {title.casefold(): exact[title] for title in exact.keys() - set(names)}
+    return [exact.get(name, loose.get(name.casefold())) for name in names]
 
 
 @dataclass(frozen=True)
@@ -99,6 +106,19 @@ class Sheet:
             subject = repr(text[:40]) if text else "an empty cell"
             raise self.fault(row, columns[place], f"{subject} {cause}")
 
+    def refuse_repeats(self, key: int, *identity: Ints) -> None:
+        """Name two rows that agree in every one of some numberings, if there are any."""
+        order = np.lexsort(identity)
+        same = np.all([np.diff(numbers[order]) == 0 for numbers in identity], axis=0)
+        if same.any():
+            first, second = order[same.argmax() :][:2]
+            cause = f"{self.cells[second, key]!r} is on line {self.lines[first]} already"
+            raise self.fault(second, key, cause)
+
+    def stripped(self, signs: str) -> Self:
+        """A copy whose cells begin with none of some signs."""
+        return replace(self, cells=np.strings.lstrip(self.cells, signs))
+
     def labels(self, column: int) -> list[str]:
         """A column of names."""
         self.refuse(self.cells[:, column] == "", [column], "names nothing")
@@ -112,7 +132,7 @@ class Sheet:
     def numbers(self, columns: Sequence[int], words: Mapping[str, float] = BLANKS) -> Floats:
         """Convert some columns, in which ``words`` may stand for numbers."""
         values = np.empty((len(self.cells), len(columns)))
-        marks = self._marks(columns)
+        marks = self._marks(columns, words)
         for place, column in enumerate(columns):
             try:
                 values[:, place] = self._categorical(column) or self.cells[:, column]
@@ -128,13 +148,14 @@ class Sheet:
         places = {label: float(place) for place, label in enumerate(labels)}
         return [places.get(cell, math.nan) for cell in self.cells[:, column]]
 
-    def _marks(self, columns: Sequence[int]) -> dict[int, int | None]:
+    def _marks(self, columns: Sequence[int], words: Collection[str]) -> dict[int, int | None]:
         """What commas and points mean in some columns."""
         commas = (np.strings.find(self.cells, ",") >= 0)[:, columns]
         if not commas.any():
             return {}
         try:
-            return comma_convention(self.cells[:, columns].ravel())
+            cells = self.cells[:, columns].flat
+            return comma_convention([cell for cell in cells if cell.lower() not in words])
         except InputError as error:
             row, place = np.argwhere(commas)[0]
             raise self.fault(row, columns[place], str(error)) from None

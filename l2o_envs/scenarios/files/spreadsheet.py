@@ -1,0 +1,128 @@
+"""Finding the table, and the column of instances, in a CSV file as a spreadsheet saves it."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import Path
+from statistics import median_low
+
+import numpy as np
+
+from l2o_envs.core.errors import InputError, blame
+from l2o_envs.core.files import read_lines
+from l2o_envs.core.tables import Row, is_value, iter_rows
+from l2o_envs.scenarios.files.sheet import BLANKS, Sheet, plain
+
+#: What people write for a run that did not finish.
+UNFINISHED = dict.fromkeys(
+    [
+        *("timeout", "time out", "time-out", "timed out", "timedout", "to", "t/o", "t.o.", "tle"),
+        *("timelimit", "time limit", "time_limit", "cutoff", "memout", "mo", "m/o", "oom", "mle"),
+        *("out of memory", "crash", "crashed", "error", "fail", "failed", "abort", "aborted"),
+        *("killed", "unsolved", "unknown", "dnf", "not_applicable", "other", "\N{INFINITY}"),
+    ],
+    math.inf,
+)
+SOLVER = "solver", "algorithm", "algo", "alg", "solvername", "algorithmname", "solverid", "method"
+_INSTANCE = (
+    *("instance", "instanceid", "instancename", "instances", "inst", "problem", "problemid"),
+    *("file", "filename", "name", "dataset", "task", "taskid", "benchmark", "id"),
+)
+_ROW_NUMBERS = {"unnamed0", "unnamed01", "index", "id"}
+_SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
+_HEAD_ROWS = 100
+
+
+def read_sheet(path: Path) -> Sheet:
+    """Read the table, without titles above it, empty columns and totals below it."""
+    with blame(path):
+        lines = read_lines(path)
+        rows = iter_rows(lines)
+        head = list(islice(rows, _HEAD_ROWS))
+        first = _header(head)
+        titles = head[first].cells[: _reach(head[first])]
+        body = _fitted(chain(head[first + 1 :], rows), len(titles), lines)
+        sheet = Sheet.from_rows(path, titles, body)
+    used = [c for c, title in enumerate(titles) if title or np.any(sheet.cells[:, c] != "")]
+    end = len(sheet.cells)
+    while end > 1 and plain(sheet.cells[end - 1, used[0]]) in _SUMMARIES:
+        end -= 1
+    cells = sheet.cells[:end] if len(used) == len(titles) else sheet.cells[:end, used]
+    return replace(sheet, titles=[titles[c] for c in used], lines=sheet.lines[:end], cells=cells)
+
+
+def _reach(row: Row) -> int:
+    """The number of cells up to the last that is filled."""
+    return next(len(row.cells) - back for back, cell in enumerate(reversed(row.cells)) if cell)
+
+
+def _is_result(cell: str) -> bool:
+    return is_value(cell.lstrip(">")) or cell.lower() in UNFINISHED or cell.lower() in BLANKS
+
+
+def _header(rows: Sequence[Row]) -> int:
+    """The first row across the table that titles the instances, or else the last before data."""
+    width = max(median_low([_reach(row) for row in rows] or [0]), 2)
+    across = [place for place, row in enumerate(rows) if _reach(row) >= width]
+    if not across:
+        raise InputError("no table of two or more columns was found")
+    found = None
+    for place in across:
+        cells = [cell for cell in rows[place].cells if cell]
+        results = sum(map(_is_result, cells))
+        numbering = not rows[place].cells[0] and cells == [str(i) for i in range(len(cells))]
+        if numbering or (len(cells) > 1 and any(plain(cell) in _INSTANCE for cell in cells)):
+            return place
+        if results and found is not None:
+            break
+        if not results:
+            found = place
+    if found is None or found == across[-1] != across[0]:
+        raise InputError(
+            f"line {rows[across[0]].line}: the header is missing; title the columns, and call "
+            "that of the instances 'instance'"
+        )
+    return found
+
+
+def _fitted(rows: Iterable[Row], width: int, lines: Sequence[str]) -> Iterator[Row]:
+    """Rows of one width. Cells that are too many or too few would shift into other columns."""
+    for row in rows:
+        line, cells = row
+        if len(cells) == width:
+            yield row
+            continue
+        ends_in_tabs = lines[line - 1].rstrip(" \r\n").endswith("\t")
+        if any(cells[width:]) or (len(cells) < width and not ends_in_tabs):
+            raise InputError(f"line {line}: {len(cells)} cells, but {width} columns")
+        yield Row(line, (cells + [""] * width)[:width])
+
+
+def find_instances(sheet: Sheet) -> int | None:
+    """The column that names the instances: by its title, or else by standing first."""
+    if (titled := sheet.find(*_INSTANCE)) is not None:
+        return titled
+    for column in sheet.others(sheet.find(*SOLVER)):
+        cells = sheet.cells[:_HEAD_ROWS, column]
+        if 2 * sum(map(_is_result, cells)) < len(cells):
+            return column
+        if not _numbers_rows(sheet, column):
+            break
+    return 0 if _numbers_rows(sheet, 0) else None
+
+
+def instances_and_rest(sheet: Sheet, *taken: int | None) -> tuple[int, list[int]]:
+    """The column of the instances, and all that are not it, row numbers or otherwise taken."""
+    if (key := find_instances(sheet)) is None:
+        raise InputError(f"{sheet.path}: no column names the instances; call one 'instance'")
+    rest = [column for column in sheet.others(key, *taken) if not _numbers_rows(sheet, column)]
+    for column in rest:
+        if not sheet.titles[column]:
+            sheet.refuse(sheet.cells[:, column] != "", [column], "has no title above it")
+    return key, rest
+
+
+def _numbers_rows(sheet: Sheet, column: int) -> bool:
+    title = sheet.titles[column]
+    return plain(title) in _ROW_NUMBERS or (column == 0 and title in ("", "#"))
