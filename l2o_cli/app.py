@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from l2o_cli import bench, board, listing, solve, train, verify
+from l2o_cli import bench, board, listing, select, solve, train, verify
 from l2o_cli.output import printable
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app.command()(train.train)
 app.command()(bench.bench)
 app.command()(verify.verify)
 app.command()(board.board)
+app.add_typer(select.app, name="select")
 
 
 def main() -> None:

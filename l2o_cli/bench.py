@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from l2o_cli import options
-from l2o_cli.output import format_score, print_json, print_table, progress
+from l2o_cli.output import format_number, format_score, print_json, print_table, progress
 
 
 def bench(
@@ -53,7 +53,10 @@ def bench(
         facts = {"instances": result.instances, "objective": result.mean_objective}
         print_json(result.model_dump(mode="json", exclude={"episodes"}) | facts)
     else:
-        score, mean = format_score(result.metric, result.score), f"{result.mean_objective:.6g}"
+        score, mean = (
+            format_score(result.metric, result.score),
+            format_number(result.mean_objective),
+        )
         print_table(
             ["benchmark", "agent", "instances>", "score>", "mean objective>", "seconds>"],
             [[benchmark, result.label, result.instances, score, mean, f"{result.seconds:.2f}"]],

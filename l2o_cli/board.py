@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from l2o_cli import options
-from l2o_cli.output import format_score, print_json, print_table, working
+from l2o_cli.output import format_number, format_score, print_json, print_table, working
 
 _HEADER = ["rank>", "agent", "score>", "mean objective>", "CPU s each>", "status"]
 
@@ -36,7 +36,7 @@ def board(
                 row.rank or "-",
                 f"{row.agent} [from {row.file}]" if row.file else row.agent,
                 format_score(row.metric, row.score),
-                f"{row.objective:.4f}",
+                format_number(row.objective),
                 f"{row.cpu_seconds / row.instances:.4f}",
                 row.status,
             ]

@@ -18,10 +18,13 @@ def _envs() -> Rows:
 
 
 def _agents() -> Rows:
-    from l2o_baselines import BASELINES
+    from l2o_envs.envs import rules_of
+    from l2o_leaderboards.agents import AGENTS
 
-    rows = [{"name": baseline.name, "summary": baseline.summary} for baseline in BASELINES]
-    return rows + [{"name": f"zoo:{row['name']}", "summary": row["summary"]} for row in _models()]
+    rows = [(agent.name, agent.problem or "any", agent.summary) for agent in AGENTS]
+    for name, environment, summary in map(dict.values, _models()):
+        rows.append((f"zoo:{name}", rules_of(environment).problem.name, summary))
+    return [dict(zip(["name", "problem", "summary"], row, strict=True)) for row in rows]
 
 
 def _benchmarks() -> Rows:
@@ -34,7 +37,7 @@ def _models() -> Rows:
     from l2o_zoo import describe, names
 
     return [
-        {"name": name, "environment": card.environment, "summary": card.recipe.summary}
+        {"name": name, "environment": card.environment, "summary": card.summary}
         for name, card in zip(names(), map(describe, names()), strict=True)
     ]
 

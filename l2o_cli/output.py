@@ -1,10 +1,14 @@
-"""Tables and JSON on stdout, progress on stderr."""
+"""Tables and JSON on stdout, progress on stderr, and output files."""
 
+import csv
+import io
 import json
+import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
 from typing import Any
 
 #: Where stderr is no terminal, progress is a line this often.
@@ -37,9 +41,37 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     Console(markup=False, emoji=False, highlight=False, width=width).print(table)
 
 
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Write a table in which a spreadsheet takes no text for a formula."""
+    from l2o_envs.core.files import write_atomically
+
+    text = io.StringIO()
+    cells = ([re.sub(r"^(?=\s*[=+\-@])", "'", cell) for cell in row] for row in rows)
+    csv.writer(text).writerows([header, *cells])
+    write_atomically(path, text.getvalue().encode())
+
+
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | str | None]) -> None:
+    """Fail before the work if a file cannot be written, or would replace another of these."""
+    from l2o_envs.core.errors import InputError
+    from l2o_envs.core.files import check_writable
+
+    taken = {Path(path).resolve(): "an input" for path in inputs if path}
+    for path in filter(None, outputs):
+        check_writable(path)
+        if path.resolve() in taken:
+            raise InputError(f"{path}: writing there would destroy {taken[path.resolve()]}")
+        taken[path.resolve()] = "another output"
+
+
 def format_score(metric: str, score: float) -> str:
     """A gap with its percent sign, or an objective."""
-    return f"{score:.3f}%" if metric == "gap" else f"{score:.8g}"
+    return f"{score:.3f}%" if metric.endswith("gap") else format_number(score)
+
+
+def format_number(value: float) -> str:
+    """Six digits, or all before the point."""
+    return f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:.6g}"
 
 
 @contextmanager

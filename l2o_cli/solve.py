@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from l2o_cli import options
-from l2o_cli.output import print_json, printable, working
+from l2o_cli.output import check_outputs, print_json, printable, working
 
 
 def solve(
@@ -28,8 +28,7 @@ def solve(
 
     import l2o_leaderboards
     from l2o_envs.core.agents import Budget, Interrupted
-    from l2o_envs.core.errors import InputError, blame
-    from l2o_envs.core.files import check_writable
+    from l2o_envs.core.errors import blame
     from l2o_envs.core.jit import now
     from l2o_envs.core.pictures import check_picture_name, save_picture
     from l2o_envs.problems import problem_of, read
@@ -38,12 +37,7 @@ def solve(
     budget = Budget(ticks, seconds, target)
     if plot:
         check_picture_name(plot)
-    for path in filter(None, [out, plot]):
-        check_writable(path)
-        if path.resolve() == file.resolve():
-            raise InputError(f"{path}: writing there would destroy the instance")
-    if out and plot and out.resolve() == plot.resolve():
-        raise InputError(f"{out}: the solution and its picture need two files")
+    check_outputs([out, plot], [file])
     instance = read(file, format, problem)
     rules = problem_of(instance)
 

@@ -32,6 +32,7 @@ def train(
             recipe, folder, minutes, seed=seed, device=device, start_from=start_from, watch=watch
         )
     cost = card.training
+    assert cost is not None
     if as_json:
         print_json({"model": str(folder), **cost.model_dump()})
     else:

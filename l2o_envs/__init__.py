@@ -15,12 +15,14 @@ if TYPE_CHECKING:
     from l2o_envs.problems import read as read
     from l2o_envs.problems import score as score
     from l2o_envs.problems.tsp.instance import TSPInstance as TSPInstance
+    from l2o_envs.scenarios.catalog import load_scenario as load_scenario
 
 _LAZY = {
     "Answer": "core.agents",
     "Budget": "core.agents",
     "InputError": "core.errors",
     "TSPInstance": "problems.tsp.instance",
+    "load_scenario": "scenarios.catalog",
     "read": "problems",
     "score": "problems",
 }

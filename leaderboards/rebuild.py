@@ -1,6 +1,7 @@
 """Rebuild what the repository stores about the boards.
 
 python leaderboards/rebuild.py references tsp100 --agent exact
+python leaderboards/rebuild.py scenario --jobs 2
 python leaderboards/rebuild.py results --benchmark tsp100
 python leaderboards/rebuild.py standings
 """
@@ -14,6 +15,7 @@ from pathlib import Path
 import typer
 
 from l2o_envs import Budget, score
+from l2o_envs.scenarios.tsp.recording import record
 from l2o_leaderboards import evaluate, load_agent
 from l2o_leaderboards.benchmark import ROUNDING, PinnedSet
 from l2o_leaderboards.catalog import BENCHMARKS
@@ -24,7 +26,7 @@ from l2o_leaderboards.references import (
     read_references,
     write_references,
 )
-from l2o_leaderboards.standings import row_of, write_standings
+from l2o_leaderboards.standings import reference_lines, row_of, write_standings
 
 HERE = Path(__file__).parent
 CPU_SECONDS = 600
@@ -62,6 +64,12 @@ def references(
 
 
 @app.command()
+def scenario(journal: Path = Path("runs/tsp-scenario.jsonl"), jobs: int = 1) -> None:
+    """Record the TSP selection scenario, going on from the journal if there is one."""
+    record(journal, jobs)
+
+
+@app.command()
 def results(benchmark: str = ".*", agent: str = ".*", again: bool = False) -> None:
     """Run the entries of entries.toml that match and have no submission, or with --again all."""
     for entry in tomllib.loads((HERE / "entries.toml").read_text())["entry"]:
@@ -95,7 +103,8 @@ def standings() -> None:
     """Verify every submission, running the agent again where its board asks for that."""
     code = tomllib.loads((HERE / "entries.toml").read_text())["code"]
     paths = sorted(HERE.glob("results/*/*.json.gz"))
-    write_standings(row_of(path, code.get(path.name)) for path in paths)
+    lines = [row for benchmark in BENCHMARKS.values() for row in reference_lines(benchmark)]
+    write_standings([row_of(path, code.get(path.name)) for path in paths] + lines)
 
 
 if __name__ == "__main__":

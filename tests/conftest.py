@@ -2,6 +2,7 @@ import csv
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -26,3 +27,37 @@ def tsplib_optima(tsplib):
     """The published optimum of each TSPLIB instance, by name."""
     rows = csv.DictReader((tsplib / "optima.csv").read_text().splitlines())
     return {row["name"]: int(row["optimum"]) for row in rows}
+
+
+@pytest.fixture
+def planted():
+    """Makes a table in which the sign of the feature ``side`` tells which of two solvers is fast.
+
+    The other one times out half the time. ``steady`` always takes 60 of the 100 seconds.
+    """
+    from l2o_envs.scenarios.menu import FeatureGroup, Menu
+    from l2o_envs.scenarios.table import RunTable
+
+    def table(count=120, repetitions=1, seed=0):
+        rng = np.random.default_rng(seed)
+        features = rng.normal(size=(count, 3))
+        fast = rng.uniform(1, 9, (count, 2, repetitions))
+        slow = rng.uniform(50, 150, (count, 2, repetitions))
+        suits = np.stack([features[:, 0] < 0, features[:, 0] >= 0], axis=1)[..., None]
+        steady = np.full((count, 1, repetitions), 60.0)
+        groups = (
+            FeatureGroup(name="cheap", features=("side", "noise")),
+            FeatureGroup(name="dear", features=("more",), requires=("cheap",), default=False),
+        )
+        return RunTable(
+            "planted",
+            Menu(solvers=("left", "right", "steady"), groups=groups, cutoff=100),
+            [f"case{index}" for index in range(count)],
+            np.concatenate([np.where(suits, fast, slow), steady], axis=1),
+            features,
+            np.tile([0.5, 20.0], (count, 1)),
+            np.zeros((count, 2), bool),
+            1 + np.arange(count) % 4,
+        )
+
+    return table

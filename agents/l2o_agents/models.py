@@ -5,14 +5,16 @@ from collections.abc import Mapping
 from pkgutil import resolve_name
 from typing import Any, ClassVar
 
+from l2o_agents.selection import SELECTORS
 from l2o_envs.core.arrays import Array
-from l2o_envs.core.errors import blame, choose
+from l2o_envs.core.errors import InputError, blame, choose
 from l2o_envs.core.settings import Settings, plain_errors
 
 #: A stored model names its class by a key of this table, and so can never name code to import.
 MODELS = {
     "attention": "l2o_agents.routing.solver:AttentionSolver",
     "set-policy": "l2o_agents.sb3.model:SetPolicyModel",
+    **{f"{selector.name}-selector": selector.path for selector in SELECTORS},
 }
 
 
@@ -29,12 +31,15 @@ class Model(ABC):
         The name of the accelerator that it runs on, if any.
     loaded_as
         The name and the settings that load it again, for a result to record.
+    fitted_to
+        The fingerprint of the data that it was fitted to, if it was.
     """
 
     settings_type: ClassVar[type[Settings]]
     environment: str
     hardware: str | None = None
     loaded_as: tuple[str, Mapping[str, Any]] | None = None
+    fitted_to: str | None = None
 
     def __init__(self, settings: Any, seed: int = 0, device: str = "cpu") -> None:
         """Start untrained, with weights drawn from the seed."""
@@ -56,3 +61,11 @@ def build_model(
     model_type: type[Model] = resolve_name(choose("model class", kind, MODELS))
     with blame(kind), plain_errors():
         return model_type(model_type.settings_type(**settings), seed, device)
+
+
+def kind_of(model: object) -> str:
+    """The name under which a model's class is registered."""
+    for kind, path in MODELS.items():
+        if path == f"{type(model).__module__}:{type(model).__name__}":
+            return kind
+    raise InputError(f"a {type(model).__name__} is no registered model, so it cannot be stored")

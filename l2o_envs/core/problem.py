@@ -64,6 +64,7 @@ class Task(Generic[InstanceT]):
     """
 
     name: str
+    maximize: bool
     objective: Callable[[InstanceT, Any], float]
 
 
@@ -82,7 +83,6 @@ class Problem(Task[InstanceT]):
     """
 
     instance_type: type[InstanceT]
-    maximize: bool
     from_object: Callable[[Any], InstanceT]
     formats: Mapping[str, Format[InstanceT]]
     read_solution: Callable[[Path], Array]

@@ -6,6 +6,8 @@ from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
+_PACKAGES = "l2o-envs numpy scipy numba gymnasium pyscipopt scikit-learn torch".split()  # noqa: SIM905
+
 
 def processor() -> str:
     """The processor's model where Linux tells it, else its architecture."""
@@ -17,7 +19,7 @@ def processor() -> str:
 def versions() -> dict[str, str]:
     """The versions of Python and of the installed packages that can change a result."""
     found = {"python": platform.python_version()}
-    for package in "l2o-envs", "numpy", "scipy", "numba", "gymnasium", "pyscipopt", "torch":
+    for package in _PACKAGES:
         with suppress(PackageNotFoundError):
             found[package] = version(package)
     return found

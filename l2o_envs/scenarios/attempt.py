@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Integral
+from typing import cast
 
 import numpy as np
 
@@ -38,8 +39,9 @@ class Trial:
 
     @property
     def digest(self) -> str:
-        text = f"{self.scenario.digest(self.index)} {self.repetition}"
-        return hashlib.sha256(text.encode()).hexdigest()
+        """Agents are seeded from its first half, which therefore tells nothing of the runs."""
+        identity = hashlib.sha256(f"{self.name} {self.repetition}".encode()).hexdigest()
+        return identity[:32] + self.scenario.digest(self.index)[:32]
 
 
 class Attempt:
@@ -52,13 +54,15 @@ class Attempt:
     ----------
     spent
         The cost so far, without any penalty.
+    running
+        The part of it that went to solvers.
     objective
         The penalised cost or the quality, once the attempt has ended.
     """
 
     def __init__(self, trial: Trial) -> None:
         self.trial, self.menu = trial, trial.scenario.menu
-        self.spent = 0.0
+        self.spent = self.running = 0.0
         self.objective: float | None = None
         self.actions: list[int] = []
         self.legal = np.ones(len(self.menu.decisions), np.int8)
@@ -99,7 +103,9 @@ class Attempt:
 
     def _run(self, solver: int, cap: float) -> float:
         trial = self.trial
-        return trial.scenario.run(Run(solver, trial.index, trial.repetition, cap)).value
+        outcome = trial.scenario.run(Run(solver, trial.index, trial.repetition, cap))
+        self.running += outcome.work
+        return outcome.value
 
     def _buy(self, group: int) -> None:
         values, cost, presolved = self.trial.scenario.measure(self.trial.index, group)
@@ -122,8 +128,8 @@ class Attempt:
             tries[:, np.searchsorted(menu.slices, left, "right") :] = 0
 
 
-def replay(trial: Trial, actions: Iterable[object]) -> float:
-    """Check an episode's actions and return what they cost."""
+def replayed(trial: Trial, actions: Iterable[object]) -> Attempt:
+    """Check a whole episode's actions, and take them."""
     attempt = Attempt(trial)
     for step, action in enumerate(actions, 1):
         if attempt.objective is not None:
@@ -136,7 +142,12 @@ def replay(trial: Trial, actions: Iterable[object]) -> float:
         attempt.take(int(action))
     if attempt.objective is None:
         raise InvalidSolutionError("the actions end before the episode does")
-    return attempt.objective
+    return attempt
 
 
-SELECTION = Task("selection", replay)
+def replay(trial: Trial, actions: Iterable[object]) -> float:
+    """Check an episode's actions and return what they cost."""
+    return cast(float, replayed(trial, actions).objective)
+
+
+SELECTION = Task("selection", maximize=False, objective=replay)

@@ -98,6 +98,12 @@ class RunTable(SelectionScenario):
         return hashlib.sha256(np.nan_to_num(row).astype("<f8").tobytes()).hexdigest()
 
     @cached_property
+    def fingerprint(self) -> str:
+        """One hash for all the instances."""
+        digests = "".join(map(self.digest, range(len(self))))
+        return hashlib.sha256(digests.encode()).hexdigest()
+
+    @cached_property
     def penalised(self) -> Floats:
         """``performance``, with ten times the cutoff for a run that did not finish."""
         if self.menu.cutoff is None:
@@ -135,6 +141,17 @@ class RunTable(SelectionScenario):
     def vbs(self) -> float:
         """The score of the virtual best solver, which takes the oracle's choices for free."""
         return float(self.scores[np.arange(len(self)), self.oracle].mean())
+
+    def oracle_on_other_seeds(self) -> Floats | None:
+        """By instance and repetition: the score of the solver that is best on the other ones.
+
+        The oracle's own score is partly luck. This is what knowing the instance is really worth.
+        """
+        if self.repetitions == 1:
+            return None
+        losses = self.menu.losses(self.penalised)
+        choices = (losses.sum(axis=2, keepdims=True) - losses).argmin(axis=1, keepdims=True)
+        return np.take_along_axis(self.penalised, choices, axis=1)[:, 0]
 
     def subset(self, rows: ArrayLike) -> Self:
         """A copy with only some instances, given by their numbers or by a mask."""

@@ -3,6 +3,7 @@
 from l2o_leaderboards.agents import load_agent
 from l2o_leaderboards.evaluation import evaluate
 from l2o_leaderboards.playing import solve
+from l2o_leaderboards.selection.cross_validation import cross_validate
 from l2o_leaderboards.standings import standings
 from l2o_leaderboards.submission import Submission
 from l2o_leaderboards.verification import VerificationError, verify
@@ -10,6 +11,7 @@ from l2o_leaderboards.verification import VerificationError, verify
 __all__ = [
     "Submission",
     "VerificationError",
+    "cross_validate",
     "evaluate",
     "load_agent",
     "solve",

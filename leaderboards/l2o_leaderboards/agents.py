@@ -13,19 +13,23 @@ from pydantic import TypeAdapter
 
 import l2o_zoo
 from l2o_agents.models import Model
-from l2o_baselines import BASELINES
+from l2o_agents.selection import SELECTORS
+from l2o_baselines import BASELINES, Baseline
 from l2o_envs.core.errors import InputError, blame, choose
 from l2o_envs.core.settings import plain_errors
 
+#: Every agent that a bare name stands for. Two problems may each have one of the same name.
+AGENTS = (*BASELINES, *(Baseline(s.name, "selection", s.path, s.summary) for s in SELECTORS))
 
-def is_baseline(name: str) -> bool:
+
+def is_baseline(name: str, problem: str) -> bool:
     """Whether a name stands for an agent of ours that needs no weights."""
-    return any(row.name == name for row in BASELINES)
+    return any(row.name == name and row.problem in (problem, None) for row in BASELINES)
 
 
 def is_registered(name: str) -> bool:
     """Whether a name stands for code and weights of ours, and so is safe to take from a file."""
-    return is_baseline(name) or name in [f"zoo:{model}" for model in l2o_zoo.names()]
+    return name in [row.name for row in AGENTS] + [f"zoo:{model}" for model in l2o_zoo.names()]
 
 
 def identify(agent: Any) -> tuple[str, Mapping[str, Any]]:
@@ -33,19 +37,22 @@ def identify(agent: Any) -> tuple[str, Mapping[str, Any]]:
     if isinstance(agent, Model) and agent.loaded_as:
         return agent.loaded_as
     kind = type(agent)
-    for row in BASELINES:
-        if row.target.endswith(f":{kind.__name__}") and resolve_name(row.target) is kind:
-            return row.name, TypeAdapter(kind).dump_python(agent, exclude_defaults=True)
+    for row in AGENTS:
+        module, _, attribute = row.target.partition(":")
+        if attribute == kind.__name__ and kind.__module__.startswith(module):
+            settings = agent.settings if isinstance(agent, Model) else agent
+            dump = TypeAdapter(type(settings)).dump_python
+            return row.name, dump(settings, mode="json", exclude_defaults=True)
     return getattr(agent, "__name__", kind.__name__), {}
 
 
 def load_agent(name: str, problem: str = "tsp", /, **settings: Any) -> Any:
-    """Make an agent from a baseline's name, ``zoo:NAME``, a model folder or ``module:attribute``.
+    """Make an agent from one of our names, ``zoo:NAME``, a model folder or ``module:attribute``.
 
     The module may also be the path of a ``.py`` file. A class is called with the settings.
     """
-    baselines = {row.name: row.target for row in BASELINES if row.problem in (problem, None)}
-    if name not in baselines and (name.startswith("zoo:") or Path(name).is_dir()):
+    ours = {row.name: row.target for row in AGENTS if row.problem in (problem, None)}
+    if name not in ours and (name.startswith("zoo:") or Path(name).is_dir()):
         return l2o_zoo.load(name if name.startswith("zoo:") else Path(name), **settings)
     if ":" in name:
         agent = _users_attribute(name)
@@ -53,14 +60,14 @@ def load_agent(name: str, problem: str = "tsp", /, **settings: Any) -> Any:
         raise InputError(f"{name}: say which function or class, as in {name}:agent")
     else:
         models = {f"zoo:{model}": "" for model in l2o_zoo.names()}
-        agent = resolve_name(choose("agent", name, baselines | models))
+        agent = resolve_name(choose("agent", name, ours | models))
     with blame(name), plain_errors():
         if not isinstance(agent, type):
             if settings:
                 raise InputError("only a class takes settings")
             return agent
         try:
-            if name not in baselines:  # ours check their own settings, with better messages
+            if name not in ours:  # ours check their own settings, with better messages
                 inspect.signature(agent).bind(**settings)
         except TypeError as error:
             raise InputError(str(error)) from None

@@ -1,28 +1,46 @@
 """A benchmark: pinned instances, their references, and the rules for playing them."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
+from l2o_envs.core.arrays import Floats
 from l2o_envs.core.errors import InputError, blame, choose, whole_number
-from l2o_envs.core.problem import Instance, Problem
+from l2o_envs.core.problem import Instance, Task
+from l2o_envs.envs import rules_of
 from l2o_envs.problems import problem_named
 from l2o_leaderboards.references import read_references
 
 #: Objectives this close are the same, summed in another order.
 ROUNDING = 1e-9
-Metric = Literal["gap", "objective"]
+Metric = Literal["gap", "open gap", "objective"]
 
 
 class Case(NamedTuple):
-    """One instance of a benchmark, with its reference if it has one."""
+    """One instance of a benchmark.
+
+    Attributes
+    ----------
+    reference, proven
+        The objective to aim for, and whether none can be better.
+    baseline, group
+        For the open gap: the objective to start from, and the cases that are pooled with this one.
+    training
+        Loads what an agent is fitted to before it plays. Cases in a row may share it.
+    """
 
     name: str
     instance: Instance
     reference: float | None = None
     proven: bool = False
+    baseline: float | None = None
+    group: str = ""
+    training: Callable[[], Any] | None = None
 
 
 #: Loads the first so many cases of a split, or with ``None`` all.
@@ -60,6 +78,8 @@ class Benchmark:
     environment, arguments
         If given, only policies for this environment enter, made with these arguments. A solution
         cannot show that they were kept to, so the board ranks only rows that were run again.
+    lines
+        Gives the board's reference lines: for each name, an objective for each of some cases.
     """
 
     name: str
@@ -69,11 +89,15 @@ class Benchmark:
     version: int = 1
     environment: str | None = None
     arguments: Mapping[str, Any] = field(default_factory=dict)
+    lines: Callable[[Sequence[Case]], Mapping[str, Sequence[float]]] | None = None
 
     @property
-    def problem(self) -> Problem[Any]:
-        """The problem that its instances belong to."""
-        return problem_named(self.problem_name)
+    def problem(self) -> Task[Any]:
+        """What judges its solutions."""
+        if self.environment is None:
+            return problem_named(self.problem_name)
+        task: Task[Any] = rules_of(self.environment).problem
+        return task
 
     def cases(self, split: str = "test", limit: int | None = None) -> list[Case]:
         """Load a split, or its first ``limit`` cases."""
@@ -94,7 +118,9 @@ class Benchmark:
         return 100 * excess
 
     def score(self, cases: Sequence[Case], objectives: Sequence[float]) -> tuple[Metric, float]:
-        """The metric's name and value: the mean gap, or without references the mean objective."""
+        """The metric's name and value, which depend on what the cases have to compare with."""
+        if cases[0].baseline is not None:
+            return "open gap", 100 * _open_gap(cases, objectives)
         gaps = []
         for case, objective in zip(cases, objectives, strict=True):
             with blame(case.name):
@@ -103,6 +129,15 @@ class Benchmark:
                 return "objective", fmean(objectives)
             gaps.append(gap)
         return "gap", fmean(gaps)
+
+
+def _open_gap(cases: Sequence[Case], objectives: Sequence[float]) -> float:
+    """The share left of the way from baseline to reference, averaged over the groups."""
+    sums: defaultdict[str, Floats] = defaultdict(lambda: np.zeros(2))
+    for case, objective in zip(cases, objectives, strict=True):
+        sums[case.group] += np.array([objective, case.baseline]) - case.reference
+    # A few cases alone, as under a limit, may leave the baseline nothing to gain.
+    return fmean(left / whole if whole else float(left != 0) for left, whole in sums.values())
 
 
 def digest_of(cases: Sequence[Case]) -> str:

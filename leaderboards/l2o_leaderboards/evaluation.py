@@ -13,16 +13,16 @@ from l2o_envs.core.agents import DEFAULT_BUDGET, Budget, Solver
 from l2o_envs.core.errors import InputError, blame, whole_number
 from l2o_envs.core.jit import compiler, now
 from l2o_envs.core.parallel import parallel_map
-from l2o_envs.core.problem import PathLike
+from l2o_envs.core.problem import PathLike, Task
 from l2o_envs.core.provenance import processor, versions
-from l2o_envs.problems import score
 from l2o_leaderboards.agents import identify, load_agent
 from l2o_leaderboards.benchmark import Benchmark, Case, digest_of
 from l2o_leaderboards.catalog import find_benchmark
-from l2o_leaderboards.playing import answers, as_solver
+from l2o_leaderboards.playing import answers, as_solver, fitted
 from l2o_leaderboards.submission import Episode, Submission
 
 #: A batch holds instances of one size, with at most this many cities or items in all.
+#: Instances that share their training data are one batch, so that it is learned once.
 _BATCH_SIZE = 2_000
 
 
@@ -104,28 +104,43 @@ def play(
     agent: Any, benchmark: Benchmark, cases: Sequence[Case], seed: int, budget: Budget, jobs: int
 ) -> Iterator[Played]:
     """Solve some cases under a benchmark's rules, batch by batch and in order."""
+    rules = _Rules(benchmark.problem, benchmark.environment, benchmark.arguments)
     with blame(benchmark.name):
-        solver = as_solver(
-            agent, benchmark.problem_name, benchmark.environment, benchmark.arguments
-        )
-    return parallel_map(partial(_play_batch, solver, seed, budget), _batches(cases), jobs)
+        rules.solver(agent)  # an agent that does not fit fails now, and not in a worker
+    return parallel_map(partial(_play_batch, agent, rules, seed, budget), _batches(cases), jobs)
+
+
+class _Rules(NamedTuple):
+    """The part of a benchmark that a worker needs."""
+
+    task: Task[Any]
+    environment: str | None
+    arguments: Mapping[str, Any]
+
+    def solver(self, agent: Any) -> Solver:
+        return as_solver(agent, self.task.name, self.environment, self.arguments)
 
 
 def _batches(cases: Sequence[Case]) -> Iterator[list[Case]]:
-    for n, same_size in groupby(cases, lambda case: case.instance.n):
-        group, step = list(same_size), max(1, _BATCH_SIZE // n)
+    for (n, training), alike in groupby(cases, lambda case: (case.instance.n, case.training)):
+        group = list(alike)
+        step = len(group) if training else max(1, _BATCH_SIZE // n)
         yield from (group[start : start + step] for start in range(0, len(group), step))
 
 
-def _play_batch(solver: Solver, seed: int, budget: Budget, cases: Sequence[Case]) -> Played:
+def _play_batch(
+    agent: Any, rules: _Rules, seed: int, budget: Budget, cases: Sequence[Case]
+) -> Played:
     start, cpu_start = now(), time.process_time() - compiler.seconds
+    if training := cases[0].training:
+        agent = fitted(agent, training(), seed)
     with blame(" to ".join(dict.fromkeys([cases[0].name, cases[-1].name]))):
-        found = answers(solver, [case.instance for case in cases], seed, budget)
+        found = answers(rules.solver(agent), [case.instance for case in cases], seed, budget)
     seconds, cpu_seconds = now() - start, time.process_time() - compiler.seconds - cpu_start
     episodes = []
     for case, answer in zip(cases, found, strict=True):
         with blame(case.name):
-            objective = score(case.instance, answer.solution)
+            objective = rules.task.objective(case.instance, answer.solution)
         solution = np.asarray(answer.solution).tolist()
         episodes.append(Episode(instance=case.name, objective=objective, solution=solution))
     return Played(episodes, seconds, max(cpu_seconds, 0.0))

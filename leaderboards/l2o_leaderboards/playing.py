@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, cast
@@ -14,7 +15,7 @@ from l2o_envs.core.agents import DEFAULT_BUDGET, Answer, Budget, Policy, Solver
 from l2o_envs.core.arrays import Observation
 from l2o_envs.core.errors import InputError
 from l2o_envs.core.problem import Instance
-from l2o_envs.envs import environments_of
+from l2o_envs.envs import COMPILED, environments_of, rules_of
 from l2o_envs.problems import problem_of
 from l2o_leaderboards.agents import load_agent
 
@@ -47,7 +48,7 @@ def as_solver(
     arguments = {**getattr(agent, "arguments", {}), **(arguments or {})}
     if "budget" in arguments and arguments["budget"] is None:
         raise InputError("with budget=None an episode would never end")
-    if hasattr(agent, "observation_space"):
+    if hasattr(agent, "observation_space") and allowed[0] in COMPILED:
         return _in_its_spaces(agent, allowed, arguments)
     own = getattr(agent, "environment", allowed[0])
     if own not in allowed:
@@ -80,6 +81,18 @@ def answers(
     return [item if isinstance(item, Answer) else Answer(item) for item in found]
 
 
+def fitted(agent: Any, data: Any, seed: int) -> Any:
+    """A copy of an agent that has learned from some data and nothing else, if it can learn.
+
+    A stored model that was fitted to anything else might know the test instances.
+    """
+    if not hasattr(agent, "fit") or getattr(agent, "fitted_to", None) == data.fingerprint:
+        return agent
+    agent = deepcopy(agent)
+    agent.fit(data, **_accepted(agent.fit, seed=seed))
+    return agent
+
+
 @dataclass(frozen=True)
 class Player:
     """A policy as a solver. It plays one episode on each instance, to the environment's end."""
@@ -92,8 +105,11 @@ class Player:
         self, instances: Sequence[Instance], seed: int = 0, budget: Budget = DEFAULT_BUDGET
     ) -> list[Answer]:
         found = []
-        for n, group in groupby(instances, lambda instance: instance.n):
-            with gymnasium.make(self.environment, **{"n": n, **self.arguments}) as env:
+        for needed, group in groupby(instances, rules_of(self.environment).arguments_for):
+            with gymnasium.make(self.environment, **{**needed, **self.arguments}) as env:
+                space = env.observation_space
+                if getattr(self.policy, "observation_space", space) != space:
+                    raise InputError("the model's observations are not those of this benchmark")
                 found += [self._play(env.unwrapped, instance, seed) for instance in group]
         return found
 
@@ -117,7 +133,9 @@ class Player:
 
 
 def _actor(policy: Any, env: Any) -> Callable[[Observation], Any]:
-    if not hasattr(policy, "predict"):
+    if callable(policy) and not (
+        hasattr(policy, "observation_space") and hasattr(policy, "predict")
+    ):
         return cast(Policy, policy)
     options = _accepted(policy.predict, deterministic=True, action_masks=None)
     if "action_masks" not in options:

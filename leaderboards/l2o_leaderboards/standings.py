@@ -1,7 +1,8 @@
 """The boards: one row for each verified submission."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -10,6 +11,7 @@ from l2o_envs.core.errors import InputError, choose
 from l2o_envs.core.files import write_atomically
 from l2o_envs.core.problem import PathLike
 from l2o_envs.core.settings import Settings
+from l2o_leaderboards.benchmark import Benchmark
 from l2o_leaderboards.catalog import BENCHMARKS
 from l2o_leaderboards.verification import verify
 
@@ -20,8 +22,8 @@ class Row(Settings):
     """An agent's result on a benchmark.
 
     Equal scores share a rank. A row has none where its board ranks only reproduced rows and it
-    is merely checked. The seconds are the submitter's, summed over the instances. A row
-    that is not on the published board names its ``file``.
+    is merely checked, nor has a reference line. The seconds are the submitter's, summed over the
+    instances. A row that is not on the published board names its ``file``.
     """
 
     benchmark: str
@@ -31,9 +33,9 @@ class Row(Settings):
     score: float
     objective: float
     instances: int
-    seconds: float
-    cpu_seconds: float
-    hardware: str
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    hardware: str = ""
     status: str
     file: str | None = None
 
@@ -55,7 +57,7 @@ def standings(
     return [row for row in ranked(rows) if benchmark in (None, row.benchmark)]
 
 
-def row_of(path: PathLike, agent: Any = None) -> Row:
+def row_of(path: PathLike, agent: Any = None, *, rerun: bool = True) -> Row:
     """Verify a submission, which must cover a whole test split, and return its unranked row."""
     verdict = verify(path)
     submission = verdict.submission
@@ -63,7 +65,7 @@ def row_of(path: PathLike, agent: Any = None) -> Row:
         raise InputError(f"{path}: only a benchmark's test split has a board")
     if submission.instances < len(BENCHMARKS[submission.benchmark].cases()):
         raise InputError(f"{path}: it has only the first {submission.limit} instances")
-    if BENCHMARKS[submission.benchmark].environment is not None:
+    if rerun and BENCHMARKS[submission.benchmark].environment is not None:
         verdict = verify(path, rerun=True, agent=agent)
     return Row(
         benchmark=submission.benchmark,
@@ -79,12 +81,31 @@ def row_of(path: PathLike, agent: Any = None) -> Row:
     )
 
 
+def reference_lines(benchmark: Benchmark) -> Iterator[Row]:
+    """The rows that show what is possible on a board, and that no agent entered."""
+    if benchmark.lines is None:
+        return
+    cases = benchmark.cases()
+    for name, objectives in benchmark.lines(cases).items():
+        metric, score = benchmark.score(cases, objectives)
+        yield Row(
+            benchmark=benchmark.name,
+            agent=name,
+            metric=metric,
+            score=round(score, 6),
+            objective=round(fmean(objectives), 6),
+            instances=len(cases),
+            status="reference",
+        )
+
+
 def ranked(rows: Iterable[Row]) -> list[Row]:
     """Sort rows by board and score, and number them."""
     by_score, result = sorted(rows, key=lambda row: (row.score, row.cpu_seconds)), []
     for name, benchmark in BENCHMARKS.items():
         board = [row for row in by_score if row.benchmark == name]
-        counted = [row for row in board if row.status == "reproduced" or not benchmark.environment]
+        ranking = ["reproduced"] if benchmark.environment else ["reproduced", "checked"]
+        counted = [row for row in board if row.status in ranking]
         scores = [row.score for row in counted]
         result += [row.model_copy(update={"rank": scores.index(row.score) + 1}) for row in counted]
         result += [row.model_copy(update={"rank": None}) for row in board if row not in counted]

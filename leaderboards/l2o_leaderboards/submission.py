@@ -32,9 +32,10 @@ class Submission(StoredFormat):
     limit
         If only the first so many instances were played, their number. Boards omit such a run.
     score, metric
-        The mean ``gap`` to the references in percent, or without those the mean ``objective``.
+        The mean ``gap`` to the references or the ``open gap``, in percent, or the mean
+        ``objective``.
     seconds, cpu_seconds
-        The agent's time over all instances and processes, compiling left out.
+        The agent's time over all instances and processes, with fitting and without compiling.
     """
 
     benchmark: str

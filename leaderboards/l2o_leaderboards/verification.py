@@ -118,18 +118,18 @@ def _rerun(submission: Submission, benchmark: Benchmark, cases: dict[int, Case],
         difference = f"{episode.instance} gives {episode.objective:.10g}, not {claimed:.10g}"
         if submission.budget.seconds is not None:
             return f"cannot be checked here: with a budget in seconds, {difference}"
-        if _made_elsewhere(submission):
+        if _made_elsewhere(submission, benchmark):
             return f"cannot be checked here: on this machine and these versions, {difference}"
         raise VerificationError(f"when the agent is run again, {difference}")
     return ""
 
 
-def _made_elsewhere(submission: Submission) -> bool:
+def _made_elsewhere(submission: Submission, benchmark: Benchmark) -> bool:
     """Whether anything differs here that its result may rest on. A baseline's rests on little."""
     here = versions()
-    if is_baseline(submission.agent):
+    if is_baseline(submission.agent, benchmark.problem_name):
         return any(submission.versions.get(name) != here[name] for name in ("l2o-envs", "numpy"))
-    return (submission.hardware, submission.versions) != (processor(), here)
+    return submission.hardware != processor() or not submission.versions.items() <= here.items()
 
 
 def _same(claimed: float, actual: float) -> bool:

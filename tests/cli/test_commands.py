@@ -96,7 +96,7 @@ def test_a_failed_verification_exits_with_one(l2o, tmp_path):
         ("solve box.tsp --agent zoo:oracle", "zoo:oracle"),
         ("solve box.tsp --agent greedy-edge --set greed=2", "greed: unknown setting"),
         ("solve box.tsp --seconds 0", "seconds must be a positive number"),
-        ("solve box.tsp --out box.tsp", "would destroy the instance"),
+        ("solve box.tsp --out box.tsp", "would destroy an input"),
         ("solve box.tsp --plot box.doc", "box.doc: a picture's name must end in"),
         ("bench tsp20 --agent random --out box.tsp/a.json", "cannot be written there"),
         ("bench tsp20 --agent random --split train", "unknown split 'train'"),

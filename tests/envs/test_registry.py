@@ -12,17 +12,26 @@ from gymnasium.utils.env_checker import check_env, data_equivalence, data_shares
 from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import DictInfoToList
 
-from l2o_envs.envs import ENVIRONMENTS, rules_of
+from l2o_envs.envs import COMPILED, ENVIRONMENTS, rules_of
 
 #: Arguments to try besides the defaults, which every id is tested with.
 VARIANTS = {
     "l2o/TSPConstruct-v0": [{"mode": "insert"}, {"reward": "sparse", "distribution": "clustered"}],
     "l2o/TSPTwoOpt-v0": [{"budget": 9, "start": "greedy-edge"}, {"budget": 9, "reward": "sparse"}],
+    "l2o/SolverSelection-v0": [{"features": "given", "reward": "sparse"}, {"n": 60, "cutoff": 2e6}],
 }
 CASES = [(env_id, extra) for env_id in ENVIRONMENTS for extra in [{}, *VARIANTS.get(env_id, [])]]
 pytestmark = pytest.mark.filterwarnings("error")
 every_id = pytest.mark.parametrize("env_id", ENVIRONMENTS)
 every_case = pytest.mark.parametrize(("env_id", "arguments"), CASES, ids=str)
+every_compiled_id = pytest.mark.parametrize("env_id", COMPILED)
+every_compiled_case = pytest.mark.parametrize(
+    ("env_id", "arguments"), [case for case in CASES if case[0] in COMPILED], ids=str
+)
+
+
+def sized(env_id, n):
+    return {"n": n} if env_id in COMPILED else {}
 
 
 def legal(mask, rng):
@@ -44,7 +53,9 @@ def mixed_sizes(env_id):
 
 @every_case
 def test_passes_gymnasiums_checks(env_id, arguments):
-    check_env(gymnasium.make(env_id, n=5, render_mode="rgb_array", **arguments).unwrapped)
+    check_env(
+        gymnasium.make(env_id, **sized(env_id, 5), render_mode="rgb_array", **arguments).unwrapped
+    )
 
 
 @every_id
@@ -56,7 +67,7 @@ def test_works_without_arguments_and_stays_in_its_space(env_id):
 @every_case
 def test_the_seed_decides_the_episode(env_id, arguments):
     def episode(seed):
-        env = gymnasium.make(env_id, n=8, **arguments)
+        env = gymnasium.make(env_id, **sized(env_id, 8), **arguments)
         return play(env, env.reset(seed=seed)[0])
 
     assert data_equivalence(episode(1), episode(1), exact=True)
@@ -65,7 +76,7 @@ def test_the_seed_decides_the_episode(env_id, arguments):
 
 @every_case
 def test_rewards_sum_to_the_objective_and_score_agrees(env_id, arguments):
-    env = gymnasium.make(env_id, n=9, **arguments)
+    env = gymnasium.make(env_id, **sized(env_id, 9), **arguments)
     observation, info = env.reset(seed=3)
     history = play(env, observation)
     last = history[-1][4]
@@ -78,7 +89,7 @@ def test_rewards_sum_to_the_objective_and_score_agrees(env_id, arguments):
 
 @pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
 @pytest.mark.parametrize("limit", [None, 5])
-@every_case
+@every_compiled_case
 def test_the_vector_environment_equals_gymnasiums_own_over_singles(env_id, arguments, limit, mode):
     arguments = {**arguments, "max_episode_steps": limit}
     arguments |= {"n": 6} if "distribution" in arguments else {"instances": mixed_sizes(env_id)}
@@ -111,7 +122,7 @@ def endings_in(envs, info):
     return [plain(row) for row in DictInfoToList(envs)._convert_info_to_list(info)]
 
 
-@every_id
+@every_compiled_id
 def test_vector_seeds_next_to_each_other_share_no_instance(env_id):
     envs, seen = gymnasium.make_vec(env_id, 8, n=6), set()
     for seed in 0, 1:
@@ -120,7 +131,7 @@ def test_vector_seeds_next_to_each_other_share_no_instance(env_id):
     assert len(seen) == 16
 
 
-@every_id
+@every_compiled_id
 def test_without_autoreset_only_the_chosen_rows_restart(env_id):
     envs = gymnasium.make_vec(env_id, 2, n=6, autoreset_mode=AutoresetMode.DISABLED)
     envs.reset(seed=0)
@@ -129,7 +140,7 @@ def test_without_autoreset_only_the_chosen_rows_restart(env_id):
     assert [envs.instance(row) == before[row] for row in range(2)] == [True, False]
 
 
-@every_id
+@every_compiled_id
 def test_observations_are_never_reused(env_id):
     envs = gymnasium.make_vec(env_id, 3, n=6)
     first = envs.reset(seed=0)[0]
@@ -138,7 +149,7 @@ def test_observations_are_never_reused(env_id):
     assert second in envs.observation_space
 
 
-@every_id
+@every_compiled_id
 def test_an_illegal_action_scores_below_any_finish_and_less_badly_later(env_id):
     small = mixed_sizes(env_id)[0]
     env, returns = gymnasium.make(env_id, n=small.n + 1), []
@@ -155,17 +166,19 @@ def test_an_illegal_action_scores_below_any_finish_and_less_badly_later(env_id):
     assert returns[0] < returns[1] < returns[2] < min(finishes)
 
 
-@pytest.mark.parametrize("value", [-1, 5, 2**40, 0.5, "0", None])
+@pytest.mark.parametrize("value", [-1, 2**40, 0.5, "0", None])
 @every_id
 def test_an_action_outside_the_space_is_refused(env_id, value):
-    for env in gymnasium.make(env_id, n=5).unwrapped, gymnasium.make_vec(env_id, 2, n=5):
+    vectors = [gymnasium.make_vec(env_id, 2, n=5)] if env_id in COMPILED else []
+    for env in gymnasium.make(env_id, **sized(env_id, 5)), *vectors:
         env.reset(seed=0)
-        for action in np.full(env.action_space.shape, value), value, np.zeros(7, int):
+        beyond = getattr(env.action_space, "n", getattr(env.action_space, "nvec", None))
+        for action in np.full(env.action_space.shape, value), value, np.zeros(7, int), beyond:
             with pytest.raises(ValueError, match="expected an action"):
                 env.step(action)
 
 
-@every_id
+@every_compiled_id
 def test_bad_arguments_are_named(env_id):
     with pytest.raises(TypeError, match="colour"):
         gymnasium.make(env_id, colour="red")
@@ -182,7 +195,7 @@ def test_bad_arguments_are_named(env_id):
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
 @every_id
 def test_a_copy_goes_on_alone_from_mid_episode(env_id, clone):
-    env = gymnasium.make(env_id, n=8)
+    env = gymnasium.make(env_id, **sized(env_id, 8))
     observation = play(env, env.reset(seed=0)[0], steps=3)[-1][0]
     twin = clone(env)
     assert data_equivalence(play(env, observation, 1), play(twin, observation, 1), exact=True)
@@ -191,7 +204,7 @@ def test_a_copy_goes_on_alone_from_mid_episode(env_id, clone):
 
 @every_id
 def test_the_picture_follows_the_state(env_id):
-    env = gymnasium.make(env_id, n=8, render_mode="rgb_array")
+    env = gymnasium.make(env_id, **sized(env_id, 8), render_mode="rgb_array")
     observation, before = env.reset(seed=0)[0], env.render()
     play(env, observation, steps=4)
     assert before.shape == (480, 480, 3)
@@ -206,7 +219,7 @@ def test_ppo_updates_the_policy(env_id, algorithm):
     learner = getattr(pytest.importorskip(package), name)
     from l2o_agents.sb3 import make_vec_env
 
-    venv = make_vec_env(env_id, n_envs=4, n=5)
+    venv = make_vec_env(env_id, n_envs=4, **sized(env_id, 5))
     model = learner("MultiInputPolicy", venv, n_steps=8, batch_size=32, n_epochs=2, seed=0)
     before = model.policy.parameters_to_vector()
     after = model.learn(96).policy.parameters_to_vector()
@@ -227,7 +240,7 @@ assert not {{"torch", "matplotlib"}} & sys.modules.keys()
 
 @every_id
 def test_stepping_or_drawing_out_of_order_is_refused(env_id):
-    env = gymnasium.make(env_id, n=5, render_mode="rgb_array")
+    env = gymnasium.make(env_id, **sized(env_id, 5), render_mode="rgb_array")
     for call in env.render, lambda: env.step(env.action_space.sample()):
         with pytest.raises(gymnasium.error.ResetNeeded):
             call()

@@ -6,14 +6,13 @@ import pytest
 import l2o_zoo
 from l2o_agents.recipe import RECIPES, read_recipe
 from l2o_envs import InputError
-from l2o_zoo.store import TrainingCost, save
 
 
 @pytest.fixture
 def saved(recipe, tmp_path):
     plan = read_recipe(recipe)
     model = plan.new_model(seed=3)
-    save(tmp_path / "model", model, plan, TrainingCost(seed=3))
+    l2o_zoo.save(model, tmp_path / "model")
     return tmp_path / "model", model
 
 
@@ -62,6 +61,6 @@ def test_every_recipe_makes_an_update(name):
     assert any((array != before[key]).any() for key, array in model.weights().items())
 
 
-@pytest.mark.parametrize("name", l2o_zoo.names())
+@pytest.mark.parametrize("name", sorted(RECIPES.keys() & l2o_zoo.names()))
 def test_a_zoo_model_was_trained_by_the_recipe_of_its_name(name):
     assert l2o_zoo.describe(name).recipe == read_recipe(name)

@@ -7,7 +7,7 @@ from typing import Any
 import safetensors.numpy
 from pydantic import ConfigDict, Field, JsonValue
 
-from l2o_agents.models import Model, build_model
+from l2o_agents.models import Model, build_model, kind_of
 from l2o_agents.recipe import Recipe
 from l2o_envs.core.errors import InputError, blame
 from l2o_envs.core.files import read_bytes, write_atomically
@@ -31,15 +31,20 @@ class TrainingCost(Settings):
 
 
 class ModelCard(StoredFormat):
-    """The content of ``model.json``."""
+    """The content of ``model.json``.
+
+    A model that was trained has a ``recipe``. One that was fitted has the fingerprint of its data.
+    """
 
     model_config = ConfigDict(serialize_by_alias=True)
 
     kind: str = Field(alias="class")
     settings: dict[str, JsonValue]
     environment: str
-    recipe: Recipe
-    training: TrainingCost
+    summary: str = ""
+    recipe: Recipe | None = None
+    fitted_to: str | None = None
+    training: TrainingCost | None = None
     sha256: str
 
 
@@ -71,25 +76,36 @@ def load(source: PathLike, device: str = "cpu", **settings: Any) -> Model:
             model.load_weights(safetensors.numpy.load(content))
         except safetensors.SafetensorError as error:
             raise InputError(str(error)) from None
+    model.fitted_to = card.fitted_to
     model.loaded_as = f"zoo:{folder.name}" if folder.parent == _SHIPPED else str(folder), settings
     return model
 
 
-def save(folder: Path, model: Model, recipe: Recipe, training: TrainingCost) -> ModelCard:
+def save(
+    model: Model,
+    folder: PathLike,
+    summary: str = "",
+    *,
+    recipe: Recipe | None = None,
+    training: TrainingCost | None = None,
+) -> ModelCard:
     """Write a model's folder."""
+    kind = kind_of(model)
     content = safetensors.numpy.save(model.weights())
     card = ModelCard.model_validate(
         {
-            "class": recipe.model.kind,
+            "class": kind,
             "settings": model.settings.model_dump(mode="json"),
             "environment": model.environment,
+            "summary": summary,
             "recipe": recipe,
+            "fitted_to": model.fitted_to,
             "training": training,
             "sha256": hashlib.sha256(content).hexdigest(),
         }
     )
-    write_atomically(folder / WEIGHTS, content)
-    write_atomically(folder / CARD, f"{card.model_dump_json(indent=2)}\n".encode())
+    write_atomically(Path(folder, WEIGHTS), content)
+    write_atomically(Path(folder, CARD), f"{card.model_dump_json(indent=2)}\n".encode())
     return card
 
 

@@ -135,4 +135,5 @@ def _save(folder: Path, trainer: Trainer, history: History) -> ModelCard:
     writer.writeheader()
     writer.writerows(history.log)
     write_atomically(folder / LOG, log.getvalue().encode())
-    return save(folder, trainer.model, history.recipe, history.cost)
+    recipe = history.recipe
+    return save(trainer.model, folder, recipe.summary, recipe=recipe, training=history.cost)

@@ -26,11 +26,16 @@ CUTOFF = 5e8
 _FIRST_SEED = 7_000_000
 
 
+def recorded_name(index: int) -> str:
+    """An instance's family, size and number. Any 30 in a row have each family in each size."""
+    return f"{FAMILIES[index % len(FAMILIES)]}-{SIZES[index // len(FAMILIES) % len(SIZES)]}-{index}"
+
+
 def recorded_instance(index: int) -> TSPInstance:
-    """One of the recorded instances. Any 30 in a row have each family in each size."""
-    family, n = FAMILIES[index % len(FAMILIES)], SIZES[index // len(FAMILIES) % len(SIZES)]
-    (instance,) = TSP.generate(n, 1, family, _FIRST_SEED + index)
-    return TSPInstance(instance.coordinates, name=f"{family}-{n}-{index}")
+    """One of the recorded instances."""
+    family, n, _ = (name := recorded_name(index)).split("-")
+    (instance,) = TSP.generate(int(n), 1, family, _FIRST_SEED + index)
+    return TSPInstance(instance.coordinates, name=name)
 
 
 def solver_seed(instance: TSPInstance, repetition: int) -> int:

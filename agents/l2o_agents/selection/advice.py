@@ -1,0 +1,69 @@
+"""What a fitted selector would do with the new instances of some files."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from l2o_agents.selection.selector import Selector
+from l2o_envs.core.errors import InputError, blame
+from l2o_envs.core.problem import Instance
+from l2o_envs.scenarios.catalog import RECORDED, load_scenario
+from l2o_envs.scenarios.files.csv_features import read_features
+from l2o_envs.scenarios.menu import Menu
+from l2o_envs.scenarios.selection import LiveScenario
+
+
+class Advice(NamedTuple):
+    """The one solver to take for an instance, and the selector's steps until one solves it."""
+
+    instance: str
+    solver: str
+    plan: list[str]
+
+
+class _New(NamedTuple):
+    name: str
+    features: dict[str, Any]
+    instance: Instance | None = None
+
+
+def advise(selector: object, files: Sequence[Path], features: Path | None = None) -> list[Advice]:
+    """``files`` hold features, or instances if the selector is for a scenario that can run live."""
+    if not isinstance(selector, Selector):
+        raise InputError("this model is no selector")
+    menu = selector.menu
+    ours = (table.origin for table in map(load_scenario, RECORDED) if _alike(table.menu, menu))
+    live = next(ours, None)
+    if not files and features is None:
+        raise InputError(f"name a file of {'instances' if live else 'features'}")
+    advice = []
+    for path in [*files, *filter(None, [features])]:
+        found = _measured(live, menu, path) if live and path is not features else _read(menu, path)
+        for name, values, instance in list(found):
+            with blame(path):
+                plan = map(menu.describe, selector.plan(values, instance))
+                (solver,) = selector.predict([instance] if selector.reads_instances else values)
+            advice.append(Advice(name, str(solver), list(plan)))
+    return advice
+
+
+def _alike(one: Menu, other: Menu) -> bool:
+    return (one.solvers, one.features) == (other.solvers, other.features)
+
+
+def _read(menu: Menu, path: Path) -> Iterator[_New]:
+    names, rows, absent = read_features(path, menu)
+    for name, row in zip(names, rows, strict=True):
+        pairs = zip(menu.features, row, strict=True)
+        yield _New(name, {feature: value for feature, value in pairs if feature not in absent})
+
+
+def _measured(live: type[LiveScenario], menu: Menu, path: Path) -> Iterator[_New]:
+    for instance in live.problem.instances(path):
+        scenario = live(menu, [instance])
+        row = np.concatenate(
+            [scenario.measure(0, group).values for group in range(len(menu.groups))]
+        )
+        yield _New(instance.name, dict(zip(menu.features, row, strict=True)), instance)

@@ -1,0 +1,172 @@
+"""``l2o select``."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from l2o_cli import options
+from l2o_cli.output import (
+    check_outputs,
+    format_number,
+    print_json,
+    print_table,
+    printable,
+    progress,
+    working,
+    write_csv,
+)
+
+if TYPE_CHECKING:
+    from l2o_leaderboards.selection.report import Report
+
+app = Typer(help="Choose a solver for each instance.", no_args_is_help=True, rich_markup_mode=None)
+
+
+class Objective(StrEnum):
+    runtime = "runtime"
+    minimize = "minimize"
+    maximize = "maximize"
+
+
+Scenario = Annotated[
+    str, Argument(help="An ASlib folder, a CSV file of runs, a folder of CSV files, or tsp.")
+]
+Features = Annotated[Path | None, Option(help="A CSV file of the instances' features.")]
+Costs = Annotated[Path | None, Option(help="A CSV file of what the features cost.")]
+Cutoff = Annotated[float | None, Option(help="The time after which a run counts as unfinished.")]
+Aim = Annotated[
+    Objective | None,
+    Option(case_sensitive=False, help="What a CSV file's numbers are.  [default: runtime]"),
+]
+Agent = Annotated[str, Option("--agent", "--selector", help=options.AGENT_HELP)]
+
+
+@app.command()
+def cv(
+    scenario: Scenario,
+    features: Features = None,
+    costs: Costs = None,
+    cutoff: Cutoff = None,
+    objective: Aim = None,
+    agent: Agent = "auto",
+    settings: options.Settings = None,
+    plot: Annotated[Path | None, Option(help="Draw it against the single best solver.")] = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = 1,
+    as_json: options.Json = False,
+) -> None:
+    """Cross-validate a selector: how much would it gain on new instances?"""
+    from l2o_envs.core.pictures import check_picture_name, save_picture
+    from l2o_envs.scenarios.catalog import load_scenario
+    from l2o_leaderboards import cross_validate
+
+    if plot:
+        check_picture_name(plot)
+    check_outputs([plot], [scenario, features, costs])
+    table = load_scenario(
+        scenario, features=features, costs=costs, cutoff=cutoff, objective=objective
+    )
+    with progress(table.name) as show:
+        report = cross_validate(
+            agent,
+            table,
+            settings=options.parse_settings(settings),
+            seed=seed,
+            jobs=jobs,
+            watch=lambda done, total: show(done / total, f"{done} of {total}"),
+        )
+    if as_json:
+        print_json(report.figures())
+    else:
+        _print_report(report)
+    if plot:
+        save_picture(plot, report.draw, printable(table.name))
+
+
+def _print_report(report: "Report") -> None:
+    menu = report.table.menu
+    sizes = f"{len(report.table):,} instances, {len(menu.solvers)} solvers"
+    limit = f", cutoff {format_number(menu.cutoff)} {menu.unit}" if menu.cutoff else ""
+    print(printable(f"{report.scenario}: {sizes}, {len(menu.features)} features{limit}"), "\n")
+    rows = [
+        (f"single best: {report.single_best}", report.sbs, f"{report.sbs_solved:.1%}"),
+        (report.agent, report.score, f"{report.solved:.1%}"),
+        ("oracle, chosen on other seeds", report.vbs_on_other_seeds, ""),
+        ("oracle (virtual best)", report.vbs, ""),
+    ]
+    header = ["", "PAR10>", "solved>"] if menu.cutoff else ["", "mean quality>"]
+    cells = [(name, format_number(score), rest) for name, score, rest in rows if score is not None]
+    print_table(header, [row[: len(header)] for row in cells])
+    if report.closed_gap_interval is None:
+        print("\nOne solver is the best on every instance, so there is no gap to close.")
+    else:
+        low, high = report.closed_gap_interval
+        print(f"\nClosed gap: {report.closed_gap:.1%} (95% interval {low:.1%} to {high:.1%}).")
+    print(
+        f"Without feature costs, it beats the single best solver on {report.improved:.1%} of the "
+        f"instances and is no worse on {report.not_worse:.1%}. "
+        f"Its average rank is {report.average_rank:.2f}."
+    )
+
+
+@app.command()
+def fit(
+    scenario: Scenario,
+    out: Annotated[Path, Option(help="The model folder.")] = Path("runs/selector"),
+    features: Features = None,
+    costs: Costs = None,
+    cutoff: Cutoff = None,
+    objective: Aim = None,
+    agent: Agent = "auto",
+    settings: options.Settings = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Fit a selector to all instances, or for tsp to the training split, and store it."""
+    import l2o_zoo
+    from l2o_envs.scenarios.catalog import load_scenario
+    from l2o_leaderboards import load_agent
+
+    table = load_scenario(
+        scenario, features=features, costs=costs, cutoff=cutoff, objective=objective
+    )
+    if table.origin is not None:  # the last fold of a scenario of ours is a board's test split
+        table = table.training()
+    selector = load_agent(agent, "selection", **options.parse_settings(settings))
+    summary = f"the selector {agent}, fitted to {len(table):,} instances of {table.name}"
+    with progress(table.name) as show:
+        selector.watch = lambda share: show(share, "fitting")
+        card = l2o_zoo.fit(selector, table, out, summary, seed=seed)
+    if as_json:
+        print_json({"model": str(out), "instances": len(table), **card.model_dump(mode="json")})
+    else:
+        print(printable(f"{out}: {summary}"))
+
+
+@app.command()
+def predict(
+    model: Annotated[str, Argument(help="A folder from 'l2o select fit', or zoo:NAME.")],
+    files: Annotated[
+        list[Path] | None,
+        Argument(help="Files of features; for a selector of tsp, instance files or folders."),
+    ] = None,
+    features: Features = None,
+    out: Annotated[Path | None, Option(help="Write the choices to this CSV file.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Choose solvers for new instances."""
+    import l2o_zoo
+    from l2o_agents.selection.advice import advise
+
+    check_outputs([out], [*(files or []), features])
+    with working():
+        advice = advise(l2o_zoo.load(model), files or [], features)
+    rows = [(name, solver, "; ".join(plan)) for name, solver, plan in advice]
+    if out:
+        write_csv(out, ["instance", "solver", "plan"], rows)
+    if as_json:
+        print_json([row._asdict() for row in advice])
+    elif not out:
+        print_table(["instance", "solver", "plan"], rows)

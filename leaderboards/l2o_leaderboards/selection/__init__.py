@@ -1,0 +1,1 @@
+"""Judging selectors: the benchmarks, cross-validation on any table, and its report."""

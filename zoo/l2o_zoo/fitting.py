@@ -1,0 +1,32 @@
+"""Fitting a model to data, into a model folder."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+from l2o_agents.models import kind_of
+from l2o_envs.core.errors import InputError
+from l2o_envs.core.files import check_writable
+from l2o_envs.core.jit import compiler, now
+from l2o_envs.core.problem import PathLike
+from l2o_envs.core.provenance import processor, versions
+from l2o_zoo.checkpoint import CHECKPOINT
+from l2o_zoo.store import CARD, ModelCard, TrainingCost, save
+
+
+def fit(model: Any, data: Any, out: PathLike, summary: str = "", *, seed: int = 0) -> ModelCard:
+    """Call ``model.fit(data)``, and store the model with what that took."""
+    kind_of(model)
+    check_writable(Path(out, CARD))
+    if Path(out, CHECKPOINT).exists():
+        raise InputError(f"{out}: it holds a training run; choose another folder")
+    start, cpu_start = now(), time.process_time() - compiler.seconds
+    model.fit(data, seed=seed)
+    cost = TrainingCost(
+        seed=seed,
+        seconds=now() - start,
+        cpu_seconds=max(time.process_time() - compiler.seconds - cpu_start, 0.0),
+        hardware=model.hardware or processor(),
+        versions=versions(),
+    )
+    return save(model, out, summary, training=cost)
