@@ -40,7 +40,7 @@ def size_features(survey: Survey) -> Features:
 
 def density_features(survey: Survey) -> Features:
     """Counts of cities in square cells. Their dispersion, variance over mean, is 1 by chance."""
-    features = {}
+    features: Features = {}
     for grid, cities in CELL_CITIES.items():
         side = max(math.isqrt(survey.n // cities), 2)
         counts = np.zeros(side * side)

@@ -55,7 +55,8 @@ def neighbor_features(survey: Survey) -> Features:
 
 def graph_features(survey: Survey) -> Features:
     """In-degrees and components, where arcs lead from each city to its k nearest."""
-    n, cities, features = survey.n, survey.neighborhood.near.cities, {}
+    n, cities = survey.n, survey.neighborhood.near.cities
+    features: Features = {}
     for degree in GRAPH_DEGREES:
         k = min(degree, n - 1)
         tails, heads = np.arange(n).repeat(k), cities[:, :k].flatten()
@@ -70,7 +71,7 @@ def graph_features(survey: Survey) -> Features:
             f"knn{degree}_strong_components": np.count_nonzero(strong) / n,
             f"knn{degree}_strong_largest": strong.max() / n,
         }
-        survey.charge(18_000, 25 + 20 * k)
+        survey.charge(18_000, 35 + 20 * k)
     return features
 
 

@@ -91,7 +91,7 @@ def _best(survey: Survey) -> Descent:
 
 def _in_tour(links: Ints, cities: Ints) -> Array:
     """Whether each city is one of the two in its row of a tour's links."""
-    return np.logical_or(links[:, 0] == cities, links[:, 1] == cities)
+    return np.asarray((links[:, 0] == cities) | (links[:, 1] == cities))
 
 
 def _penalized_tree(graph: Graph, alphas: Floats, penalties: Floats) -> tuple[Ints, Ints, Floats]:

@@ -73,9 +73,10 @@ class Survey:
     @cached_property
     def points(self) -> Floats:
         """The cities in the plane, touching both axes, with 1 as the longer side of their box."""
-        self.charge(15_000, 18)
+        self.charge(22_000, 24)
         if self.instance.coordinates.shape[1] == 3:
-            self.charge(2_000_000, 12 * LANDMARKS)
+            landmarks = min(self.n, LANDMARKS)
+            self.charge(100_000 + 50 * landmarks**2, 8 * landmarks)
         elif self.instance.metric != "EUCLIDEAN":
             self.charge(20_000, 50)
         return _normalized(self.instance.points)

@@ -48,8 +48,9 @@ def tree_features(survey: Survey) -> Features:
 
 def cluster_features(survey: Survey) -> Features:
     """For each radius: clusters and lone cities per city, the sizes, and the length cut."""
-    n, (tails, heads, lengths), features = survey.n, survey.spanning_tree, {}
+    n, (tails, heads, lengths) = survey.n, survey.spanning_tree
     total = lengths.sum()
+    features: Features = {}
     for name, radius in CLUSTER_RADII.items():
         kept = lengths <= (1 + TIE) * radius * total / (n - 1)
         sizes = np.bincount(connect(n, tails[kept], heads[kept])[0])
