@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
@@ -43,7 +44,8 @@ def iter_rows(lines: Sequence[str]) -> Iterator[Row]:
 
 
 def _plain(line: str) -> str:
-    return line.rstrip() if line.isascii() else line.rstrip().translate(_TYPOGRAPHY)
+    line = line.rstrip()
+    return line if line.isascii() else unicodedata.normalize("NFC", line).translate(_TYPOGRAPHY)
 
 
 def _separator(lines: Sequence[str]) -> str:

@@ -43,6 +43,7 @@ SAVED = {
     "empty rows": lambda text: text.replace("\n", "\n\n,,\n"),
     "titles": lambda text: "Results of May\nExported,2024\n\n" + text,
     "empty columns": lambda text: rows_of(text, lambda rows: [["", *r, "", ""] for r in rows]),
+    "remarks": lambda text: text.replace("\n", ",Notes\n"),
     "quotes": lambda text: rows_of(text, lambda rows: [[f'"{c}"' for c in r] for r in rows]),
     "other row order": lambda text: rows_of(text, lambda rows: rows[:1] + rows[:0:-1]),
     "index column": lambda text: rows_of(text, indexed),
@@ -75,6 +76,16 @@ def test_columns_may_be_in_any_order(read, runs):
 )
 def test_an_unfinished_run_has_many_spellings(read, cell):
     assert read(WIDE.replace("100", cell)).scores[1, 0] == 1000
+
+
+def test_decimal_commas_make_points_thousands_in_every_column(read):
+    table = read("instance;x;y\na;1.200;0,5\nb;7;t.o.\n", cutoff=2000)
+    assert_array_equal(table.scores, [[1200, 0.5], [7, 20000]])
+
+
+def test_accents_match_however_they_are_composed(read):
+    table = read(WIDE.replace("i2", "\u00e9"), FEATURES.replace("i2", "e\u0301"))
+    assert table.features[table.names.index("\u00e9"), 0] == 20
 
 
 def test_numbers_may_name_instances_and_solvers(read):

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
@@ -18,7 +19,7 @@ from l2o_envs.core.tables import MISSING, Row, comma_convention
 MAX_CELLS = 50_000_000
 #: The cells that hold no value.
 BLANKS = dict.fromkeys([*MISSING, "", "-", "--", "<na>"], math.nan)
-_CHUNK_CELLS = 2**16
+_CHUNK_CELLS = 1024  # so few rows die young, and set off no full garbage collection
 
 
 def plain(title: str) -> str:
@@ -32,10 +33,14 @@ def repeated(names: Iterable[str]) -> str | None:
 
 
 def places(names: Sequence[str], titles: Sequence[str]) -> list[int | None]:
-    """Where each name stands among some titles: as it is, or else in another letter case."""
+    """Where each name stands among some titles: as it is, or else in other case or spacing."""
+
+    def folded(name: str) -> str:
+        return name.casefold().replace(" ", "_")
+
     exact = {title: place for place, title in enumerate(titles)}
-    loose = {title.casefold(): exact[title] for title in exact.keys() - set(names)}
-    return [exact.get(name, loose.get(name.casefold())) for name in names]
+    loose = {folded(title): exact[title] for title in exact.keys() - set(names)}
+    return [exact.get(name, loose.get(folded(name))) for name in names]
 
 
 @dataclass(frozen=True)
@@ -134,10 +139,11 @@ class Sheet:
         values = np.empty((len(self.cells), len(columns)))
         marks = self._marks(columns, words)
         for place, column in enumerate(columns):
-            try:
-                values[:, place] = self._categorical(column) or self.cells[:, column]
-            except ValueError:
-                values[:, place] = list(self._slowly(column, words, marks))
+            if not marks:
+                with suppress(ValueError):
+                    values[:, place] = self._categorical(column) or self.cells[:, column]
+                    continue
+            values[:, place] = list(self._slowly(column, words, marks))
         return values
 
     def _categorical(self, column: int) -> list[float] | None:
@@ -154,7 +160,7 @@ class Sheet:
         if not commas.any():
             return {}
         try:
-            cells = self.cells[:, columns].flat
+            cells = self.cells[:, columns].ravel()
             return comma_convention([cell for cell in cells if cell.lower() not in words])
         except InputError as error:
             row, place = np.argwhere(commas)[0]

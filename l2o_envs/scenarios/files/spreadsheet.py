@@ -30,6 +30,7 @@ _INSTANCE = (
     *("file", "filename", "name", "dataset", "task", "taskid", "benchmark", "id"),
 )
 _ROW_NUMBERS = {"unnamed0", "unnamed01", "index", "id"}
+_REMARKS = {"note", "notes", "remark", "remarks", "comment", "comments"}
 _SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
 _HEAD_ROWS = 100
 
@@ -113,10 +114,14 @@ def find_instances(sheet: Sheet) -> int | None:
 
 
 def instances_and_rest(sheet: Sheet, *taken: int | None) -> tuple[int, list[int]]:
-    """The column of the instances, and all that are not it, row numbers or otherwise taken."""
+    """The column of the instances, and the others but row numbers, remarks and those taken."""
     if (key := find_instances(sheet)) is None:
         raise InputError(f"{sheet.path}: no column names the instances; call one 'instance'")
-    rest = [column for column in sheet.others(key, *taken) if not _numbers_rows(sheet, column)]
+    rest = [
+        column
+        for column in sheet.others(key, *taken)
+        if not _numbers_rows(sheet, column) and plain(sheet.titles[column]) not in _REMARKS
+    ]
     for column in rest:
         if not sheet.titles[column]:
             sheet.refuse(sheet.cells[:, column] != "", [column], "has no title above it")
