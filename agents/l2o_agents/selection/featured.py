@@ -111,14 +111,28 @@ class FeatureSelector(SingleBest):
         self.groups = self._chosen_groups(table)
         self.scaling = Scaling.of(features, menu.columns(self.groups if menu.solvers[1:] else []))
         if keep is not None and keep < len(self.needed_columns):
-            kept = _most_telling(self.scaling(features), table, keep, self.seed)
-            self.scaling = Scaling.of(features, self.needed_columns[kept])
-            used = set(self.needed_columns)
-            self.groups = menu.needed(g for g in self.groups if used & set(menu.columns([g])))
+            self.narrow(_most_telling(self.scaling(features), table, keep, self.seed))
         if self.has_model:
             self.learn_model(self.scaling(features), table)
         else:
             self.groups = []
+
+    def narrow(self, kept: Ints) -> None:
+        """From now on use only some of the inputs, and buy only the groups that they need."""
+        self.scaling = Scaling(*(part[kept] for part in self.scaling))  # type: ignore[arg-type]
+        menu, used = self.menu, set(self.needed_columns)
+        self.groups = menu.needed(group for group in self.groups if used & {*menu.columns([group])})
+
+    def drop_model(self) -> None:
+        """Be the single best solver, because one solver is the best on every instance."""
+        self.narrow(np.arange(0))
+
+    def untied(self, losses: Floats) -> Floats:
+        """Losses in which, of two equal solvers, the one that is better on average comes first."""
+        size = np.abs(losses).max(axis=-1, keepdims=True)
+        ranks = self.mean_losses.argsort(stable=True).argsort()
+        untied: Floats = losses + 1e-13 * np.where(size > 0, size, 1) * ranks
+        return untied
 
     def _chosen_groups(self, table: RunTable) -> list[int]:
         menu, wanted = table.menu, self.settings.groups
@@ -171,9 +185,11 @@ class FeatureSelector(SingleBest):
         return len(self.needed_columns) > 0
 
     def losses(self, features: Floats) -> Floats:
-        if self.has_model and len(features):
-            return self.model_losses(self.scaling(features))
-        return super().losses(features)
+        if not (self.has_model and len(features)):
+            return super().losses(features)
+        inputs = self.scaling(features)
+        parts = [self.model_losses(inputs[rows]) for rows in blocks(len(inputs))]
+        return self.untied(np.concatenate(parts, dtype=float))
 
     def decide(self) -> Iterator[int]:
         yield from map(self.menu.buy, self.groups)
@@ -194,6 +210,11 @@ class FeatureSelector(SingleBest):
         self.scaling = Scaling.restored(state, len(self.menu.features))
         if self.has_model:
             self.restore_model(section("model", state), len(self.needed_columns))
+
+
+def blocks(count: int, size: int = 256) -> list[slice]:
+    """Rows a few at a time, for work whose memory grows with the rows times the model's size."""
+    return [slice(start, start + size) for start in range(0, count, size)]
 
 
 def log_losses(table: RunTable) -> Floats:

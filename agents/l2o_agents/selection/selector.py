@@ -11,11 +11,13 @@ import numpy as np
 
 from l2o_agents.models import Model
 from l2o_agents.selection.inputs import check_same_choices, feature_rows
+from l2o_agents.selection.stored import stored_indices
 from l2o_envs.core.arrays import Array, Floats, Ints, Observation
 from l2o_envs.core.errors import InputError
 from l2o_envs.core.settings import Settings, plain_errors
 from l2o_envs.scenarios.attempt import Attempt, Trial
 from l2o_envs.scenarios.catalog import load_scenario
+from l2o_envs.scenarios.files.arrays import table_from_arrays
 from l2o_envs.scenarios.menu import Menu, squash
 from l2o_envs.scenarios.table import RunTable
 
@@ -79,7 +81,10 @@ class Selector(Model):
         """Turn what ``predict`` was given into what ``losses`` takes."""
         return squash(feature_rows(X, self.menu, self.needed_columns))
 
-    def fit(self, X: Any, Y: Any = None, **description: Any) -> Self:
+    def watch(self, share: float) -> None:
+        """Called by a long ``learn`` with the share that is done. Replace it to show progress."""
+
+    def fit(self, X: Any, Y: Any = None, *, seed: int | None = None, **description: Any) -> Self:
         """Learn from a scenario, or from features ``X`` and each solver's results ``Y``.
 
         A scenario is a ``RunTable`` or whatever ``load_scenario`` takes. With arrays, keywords
@@ -87,7 +92,9 @@ class Selector(Model):
         """
         table = _table(X, Y, description)
         with self._adopting(table.menu):
+            self.seed = self.seed if seed is None else seed
             self.learn(table)
+        self.fitted_to = table.fingerprint
         return self
 
     def predict(self, X: Any) -> Array:
@@ -155,8 +162,9 @@ class Selector(Model):
 
     def load_weights(self, weights: Mapping[str, Array]) -> None:
         try:
+            text = stored_indices(weights, "menu", None, below=256)
             with plain_errors():
-                menu = Menu.model_validate_json(weights["menu"].tobytes())
+                menu = Menu.model_validate_json(text.astype(np.uint8).tobytes())
             with self._adopting(menu):
                 self.restore(weights)
         except KeyError as error:
@@ -186,8 +194,8 @@ class Selector(Model):
         return copy.copy(self).set_params()
 
     def __getstate__(self) -> dict[str, Any]:
-        episode = "_actions", "instance", "seen"
-        return {name: value for name, value in vars(self).items() if name not in episode}
+        passing = "_actions", "instance", "seen", "watch"
+        return {name: value for name, value in vars(self).items() if name not in passing}
 
     def __repr__(self) -> str:
         fields = self.settings_type.model_fields
@@ -199,7 +207,7 @@ class Selector(Model):
     @contextmanager
     def _adopting(self, menu: Menu) -> Iterator[None]:
         """Having a menu means being fitted, so a fit that fails must leave none behind."""
-        self.menu = menu
+        self.menu, self.fitted_to = menu, None
         try:
             yield
         except BaseException:
@@ -213,8 +221,6 @@ class Selector(Model):
 
 def _table(X: Any, Y: Any, description: Mapping[str, Any]) -> RunTable:
     if Y is not None:
-        from l2o_envs.scenarios.files.arrays import table_from_arrays
-
         return table_from_arrays(X, Y, **description)
     if description or not isinstance(X, RunTable | str | os.PathLike):
         raise InputError("fit takes a scenario alone, or features X and the solvers' results Y")

@@ -16,11 +16,13 @@ def stored_floats(state: Mapping[str, Array], name: str, *shape: int | None) -> 
     return array
 
 
-def stored_indices(state: Mapping[str, Array], name: str, *shape: int | None, below: int) -> Ints:
-    """An array of whole numbers, from 0 and under a bound."""
+def stored_indices(
+    state: Mapping[str, Array], name: str, *shape: int | None, below: int, least: int = 0
+) -> Ints:
+    """An array of whole numbers within bounds."""
     array = _shaped(state, name, shape)
-    if array.dtype.kind not in "iu" or ((array < 0) | (array >= below)).any():
-        raise InputError(f"{name} must hold whole numbers from 0 to {below - 1}")
+    if array.dtype.kind not in "iu" or ((array < least) | (array >= below)).any():
+        raise InputError(f"{name} must hold whole numbers from {least} to {below - 1}")
     return array.astype(np.int64)
 
 
