@@ -149,7 +149,7 @@ def test_damaged_weights_are_refused_or_still_play(blank, fitted):
 
 STORED_RUN = """
 import json, pathlib, pkgutil, sys, safetensors.numpy
-for file in pathlib.Path(sys.argv[1]).glob("*.json"):
+for file in sorted(pathlib.Path(sys.argv[1]).glob("*.json")):
     path, settings = json.loads(file.read_text())
     selector = pkgutil.resolve_name(path)(**settings)
     selector.load_weights(safetensors.numpy.load_file(file.with_suffix(".safetensors")))
@@ -159,10 +159,12 @@ assert not {"sklearn", "torch"} & set(sys.modules)
 
 
 def test_stored_selectors_predict_without_scikit_learn(planted, tmp_path):
+    expected = []
     for number, (name, settings) in enumerate(CASES):
         selector = resolve_name(CLASSES[name])(**settings).fit(planted(100))
+        expected += selector.predict([0, 1, 0, 1.5, 1.5, 1.5]).tolist()
         card = f'["{CLASSES[name]}", {selector.settings.model_dump_json()}]'
-        (tmp_path / f"{number}.json").write_text(card)
-        safetensors.numpy.save_file(selector.weights(), tmp_path / f"{number}.safetensors")
+        (tmp_path / f"{number:02}.json").write_text(card)
+        safetensors.numpy.save_file(selector.weights(), tmp_path / f"{number:02}.safetensors")
     printed = subprocess.check_output([sys.executable, "-c", STORED_RUN, tmp_path], text=True)
-    assert printed.split() == ["a"] * len(CASES)
+    assert printed.split() == expected
