@@ -1,8 +1,9 @@
 """``l2o select``."""
 
+import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
@@ -19,6 +20,7 @@ from l2o_cli.output import (
 )
 
 if TYPE_CHECKING:
+    from l2o_envs.scenarios.table import RunTable
     from l2o_leaderboards.selection.report import Report
 
 app = Typer(help="Choose a solver for each instance.", no_args_is_help=True, rich_markup_mode=None)
@@ -43,6 +45,20 @@ Aim = Annotated[
 Agent = Annotated[str, Option("--agent", "--selector", help=options.AGENT_HELP)]
 
 
+def _load(
+    scenario: str, features: Path | None, costs: Path | None, cutoff: float | None, aim: Aim
+) -> "RunTable":
+    from l2o_envs.scenarios.catalog import load_scenario
+
+    objective: Any = aim and aim.value
+    table = load_scenario(
+        scenario, features=features, costs=costs, cutoff=cutoff, objective=objective
+    )
+    if not table.menu.features:
+        print("There are no features (--features), so all instances look alike.", file=sys.stderr)
+    return table
+
+
 @app.command()
 def cv(
     scenario: Scenario,
@@ -59,15 +75,12 @@ def cv(
 ) -> None:
     """Cross-validate a selector: how much would it gain on new instances?"""
     from l2o_envs.core.pictures import check_picture_name, save_picture
-    from l2o_envs.scenarios.catalog import load_scenario
     from l2o_leaderboards import cross_validate
 
     if plot:
         check_picture_name(plot)
     check_outputs([plot], [scenario, features, costs])
-    table = load_scenario(
-        scenario, features=features, costs=costs, cutoff=cutoff, objective=objective
-    )
+    table = _load(scenario, features, costs, cutoff, objective)
     with progress(table.name) as show:
         report = cross_validate(
             agent,
@@ -126,12 +139,9 @@ def fit(
 ) -> None:
     """Fit a selector to all instances, or for tsp to the training split, and store it."""
     import l2o_zoo
-    from l2o_envs.scenarios.catalog import load_scenario
     from l2o_leaderboards import load_agent
 
-    table = load_scenario(
-        scenario, features=features, costs=costs, cutoff=cutoff, objective=objective
-    )
+    table = _load(scenario, features, costs, cutoff, objective)
     if table.origin is not None:  # the last fold of a scenario of ours is a board's test split
         table = table.training()
     selector = load_agent(agent, "selection", **options.parse_settings(settings))

@@ -223,13 +223,16 @@ class SolverSelection(gymnasium.Env[Observation, Any]):
 
 
 def _observation_space(menu: Menu) -> spaces.Dict:
+    def flags(count: int) -> spaces.Space[Any]:
+        return spaces.MultiBinary(count) if count else spaces.Box(0, 1, (0,), np.int8)
+
     features = len(menu.features)
     return spaces.Dict(
         {
-            "action_mask": spaces.MultiBinary(len(menu.decisions)),
-            "bought": spaces.MultiBinary(len(menu.groups)),
+            "action_mask": flags(len(menu.decisions)),
+            "bought": flags(len(menu.groups)),
             "features": spaces.Box(-FEATURE_BOUND, FEATURE_BOUND, (features,)),
-            "known": spaces.MultiBinary(features),
+            "known": flags(features),
             "remaining": spaces.Box(0, 1, (1,)),
             "tried": spaces.Box(0, 1, (len(menu.solvers),)),
         }

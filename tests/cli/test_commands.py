@@ -4,25 +4,7 @@ import sys
 
 import pytest
 
-from l2o_cli.app import main
 from l2o_envs import read, score
-
-BOX = "DIMENSION: 4\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n1 0 0\n2 4 3\n3 4 0\n4 0 3\n"
-
-
-@pytest.fixture
-def l2o(monkeypatch, capsys, tmp_path):
-    """Run a command in a folder with box.tsp, and give its exit code, stdout and stderr."""
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "box.tsp").write_text(BOX)
-
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["l2o", *line.split()])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    return run
 
 
 @pytest.mark.parametrize(
@@ -51,7 +33,8 @@ def test_every_agent_solves_three_cities_and_duplicates(l2o, tmp_path):
     pytest.importorskip("torch")
     (tmp_path / "three.csv").write_text("0,0\n3,0\n0,4\n")
     (tmp_path / "twins.csv").write_text("0,0\n3,0\n" * 3)
-    for agent in (row["name"] for row in json.loads(l2o("list agents --json")[1])):
+    rows = json.loads(l2o("list agents --json")[1])
+    for agent in (row["name"] for row in rows if row["problem"] in ("tsp", "any")):
         three, twins = (
             json.loads(l2o(f"solve {name}.csv --agent {agent} --json")[1])
             for name in ("three", "twins")

@@ -122,6 +122,15 @@ def test_quality_has_no_penalty_slices_or_feature_costs(maximize):
     assert illegal < min(play(table, [solver])[0][1] for solver in (X, Y))
 
 
+def test_a_table_without_features_can_be_played():
+    menu, nothing = Menu(solvers=("x", "y"), groups=(), cutoff=96), np.zeros((2, 0))
+    parts = dict.fromkeys(["features", "feature_costs", "presolved"], nothing)
+    table = replace(tiny([30, 5]), menu=menu, **parts)
+    observation, *_, info = play(table, [Y])[0]
+    assert observation in gymnasium.make(ID, scenario=table).observation_space
+    assert info["objective"] == 5
+
+
 def test_training_and_test_instances_are_kept_apart(planted):
     table, seen = planted(12), {}
     for split in "train", "test":

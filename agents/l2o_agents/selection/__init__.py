@@ -21,21 +21,21 @@ class Entry(NamedTuple):
 
 
 SELECTORS = (
-    Entry("auto", "auto:Auto", "Features, presolvers and model chosen by inner cross-validation"),
-    Entry("single-best", "single_best:SingleBest", "Always the solver that is best on average"),
-    Entry("regression", "supervised:Regression", "Predicts each solver's cost"),
-    Entry("classification", "supervised:Classification", "Predicts the best solver"),
+    Entry("auto", "auto:Auto", "features, presolvers and model chosen by inner cross-validation"),
+    Entry("single-best", "single_best:SingleBest", "always the solver that is best on average"),
+    Entry("regression", "supervised:Regression", "predicts each solver's cost"),
+    Entry("classification", "supervised:Classification", "predicts the best solver"),
     Entry(
         "pairwise-regression",
         "supervised:PairwiseRegression",
-        "Predicts the difference between each two solvers",
+        "predicts the difference between each two solvers",
     ),
-    Entry("satzilla", "satzilla:SATzilla", "Presolvers, pairwise forests that vote, and a backup"),
-    Entry("knn", "neighbours:NearestNeighbours", "The best solver on the most similar instances"),
-    Entry("isac", "isac:ISAC", "Clusters the instances, and takes each cluster's best solver"),
-    Entry("optimal-tree", "optimal_tree:OptimalTree", "A few rules, found by integer programming"),
-    Entry("ctas", "ctas:CTAS", "A convolutional network that looks at the cities, not at features"),
-    Entry("ppo", "ppo:PPOSelector", "A policy trained in the environment by reinforcement"),
+    Entry("satzilla", "satzilla:SATzilla", "presolvers, pairwise forests that vote, and a backup"),
+    Entry("knn", "neighbours:NearestNeighbours", "the best solver on the most similar instances"),
+    Entry("isac", "isac:ISAC", "clusters the instances, and takes each cluster's best solver"),
+    Entry("optimal-tree", "optimal_tree:OptimalTree", "a few rules, found by integer programming"),
+    Entry("ctas", "ctas:CTAS", "a convolutional network that looks at the cities, not at features"),
+    Entry("ppo", "ppo:PPOSelector", "a policy trained in the environment by reinforcement"),
 )
 
 

@@ -89,6 +89,7 @@ class CTAS(Selector):
     """
 
     settings_type = CTASSettings
+    reads_instances = True
     settings: CTASSettings
 
     def __init__(

@@ -40,6 +40,8 @@ class Selector(Model):
 
     settings_type: ClassVar[type[Settings]] = Settings
     environment = "l2o/SolverSelection-v0"
+    #: Whether ``predict`` takes the instances themselves, and not their features.
+    reads_instances: ClassVar[bool] = False
     menu: Menu
 
     def __init__(

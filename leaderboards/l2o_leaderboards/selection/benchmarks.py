@@ -16,17 +16,17 @@ from l2o_leaderboards.public_data import public_file, sources
 
 #: The scenarios of ASlib (Bischl et al., 2016) on the board, each with the start of its hash.
 ASLIB = {
-    "CSP-2010": "",
-    "CSP-Minizinc-Obj-2016": "",
-    "CSP-Minizinc-Time-2016": "",
-    "MAXSAT12-PMS": "",
-    "MIP-2016": "",
-    "OPENML-WEKA-2017": "",
-    "QBF-2011": "",
-    "SAT11-HAND": "",
-    "SAT11-RAND": "",
-    "SAT12-INDU": "",
-    "SAT18-EXP-ALGO": "",
+    "CSP-2010": "fc5d133faaf7efc2",
+    "CSP-Minizinc-Obj-2016": "5b76551d423bd731",
+    "CSP-Minizinc-Time-2016": "8e4196eebe901b26",
+    "MAXSAT12-PMS": "375e5658867c6299",
+    "MIP-2016": "7f9f8a6396c0c35e",
+    "OPENML-WEKA-2017": "48fc3b8ccc2c91ea",
+    "QBF-2011": "e076e7619ec3ecad",
+    "SAT11-HAND": "dfc3f43e2922fc4f",
+    "SAT11-RAND": "1771d58ed721b6ec",
+    "SAT12-INDU": "895c00ee8496bf5b",
+    "SAT18-EXP-ALGO": "ba00d9dc6b8bb108",
 }
 
 

@@ -10,11 +10,10 @@ import numpy as np
 from l2o_envs.core.arrays import Floats
 from l2o_envs.scenarios.attempt import Attempt
 from l2o_envs.scenarios.table import RunTable
+from l2o_leaderboards.statistics import ratio_interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-_RESAMPLES = 2000
 
 
 @dataclass(frozen=True)
@@ -102,7 +101,7 @@ def report_on(table: RunTable, agent: str, attempts: Sequence[Attempt], seconds:
         vbs=table.vbs,
         vbs_on_other_seeds=None if other_seeds is None else float(other_seeds.mean()),
         closed_gap=float(gained.sum() / possible.sum()) if possible.any() else None,
-        closed_gap_interval=_ratio_interval(gained, possible) if possible.any() else None,
+        closed_gap_interval=ratio_interval(gained, possible) if possible.any() else None,
         average_rank=float(1 + (table.losses < own[:, None]).sum(axis=1).mean()),
         improved=float((own < single).mean()),
         not_worse=float((own <= single).mean()),
@@ -113,15 +112,6 @@ def report_on(table: RunTable, agent: str, attempts: Sequence[Attempt], seconds:
         table=table,
         scores=scores,
     )
-
-
-def _ratio_interval(above: Floats, below: Floats) -> tuple[float, float]:
-    rng, pairs = np.random.default_rng(0), np.array([above, below])
-    draws = (rng.integers(len(above), size=len(above)) for _ in range(_RESAMPLES))
-    sums = np.array([pairs[:, rows].sum(axis=1) for rows in draws])
-    sums = sums[sums[:, 1] > 0]
-    low, high = np.quantile(sums[:, 0] / sums[:, 1], [0.025, 0.975]).tolist()
-    return low, high
 
 
 def _finishers(attempts: Iterable[Attempt]) -> dict[str, float]:
