@@ -20,6 +20,10 @@ def _tsp_solver(name: str, target: str, summary: str) -> Baseline:
     return Baseline(name, "tsp", f"l2o_envs.solvers.tsp.{target}", summary)
 
 
+def _configurator(name: str, target: str, summary: str) -> Baseline:
+    return Baseline(name, "configuration", f"l2o_baselines.configurators.{target}", summary)
+
+
 BASELINES = (
     Baseline("random", None, "l2o_baselines.random_policy:RandomPolicy", "any legal action"),
     _tsp("auto", "auto:Auto", "the best of our solvers for the size and the time"),
@@ -41,4 +45,5 @@ BASELINES = (
     _tsp_solver("max-min-ant-system", "ants:MaxMinAntSystem", "ant colony with bounded pheromone"),
     _tsp_solver("ant-colony-system", "ants:AntColonySystem", "ant colony that wears its trails"),
     _tsp_solver("guided-local-search", "guided:GuidedLocalSearch", "2-opt on penalised edges"),
+    _configurator("random-search", "random_search:RandomSearch", "uniform configurations, capped"),
 )

@@ -13,6 +13,7 @@ COMPILED = {
 #: Each id's rules: its compiled dynamics, or else the environment's own class.
 ENVIRONMENTS = COMPILED | {
     "l2o/SolverSelection-v0": "l2o_envs.envs.solver_selection:SolverSelection",
+    "l2o/Configuration-v0": "l2o_envs.envs.configuration:Configuration",
 }
 
 

@@ -27,10 +27,13 @@ class Outcome(NamedTuple):
         The runtime or the quality. It is infinite where the run did not finish.
     work
         What the run used up, in the scenario's unit.
+    failure
+        What the user should know of a run that did not finish, such as the end of its stderr.
     """
 
     value: float
     work: float
+    failure: str = ""
 
     @property
     def finished(self) -> bool:

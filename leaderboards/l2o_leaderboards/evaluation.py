@@ -12,7 +12,7 @@ import numpy as np
 from l2o_envs.core.agents import DEFAULT_BUDGET, Budget, Solver
 from l2o_envs.core.errors import InputError, blame, whole_number
 from l2o_envs.core.jit import compiler, now
-from l2o_envs.core.parallel import parallel_map
+from l2o_envs.core.parallel import Workers
 from l2o_envs.core.problem import PathLike, Task
 from l2o_envs.core.provenance import processor, versions
 from l2o_leaderboards.agents import identify, load_agent
@@ -107,7 +107,7 @@ def play(
     rules = _Rules(benchmark.problem, benchmark.environment, benchmark.arguments)
     with blame(benchmark.name):
         rules.solver(agent)  # an agent that does not fit fails now, and not in a worker
-    return parallel_map(partial(_play_batch, agent, rules, seed, budget), _batches(cases), jobs)
+    return Workers(jobs).map(partial(_play_batch, agent, rules, seed, budget), _batches(cases))
 
 
 class _Rules(NamedTuple):

@@ -10,7 +10,7 @@ import safetensors.numpy
 
 from l2o_envs.core.arrays import Array
 from l2o_envs.core.files import write_atomically
-from l2o_envs.core.parallel import parallel_map
+from l2o_envs.core.parallel import Workers
 from l2o_envs.scenarios.table import RunTable
 from l2o_envs.scenarios.tsp import features, portfolio
 from l2o_envs.scenarios.tsp.live import MENU, LiveTSP
@@ -47,7 +47,7 @@ def record(journal: Path, jobs: int = 1, watch: Callable[[int], object] = print)
     """
     lines = journal.read_text().split("\n")[:-1] if journal.exists() else []
     pending = map(portfolio.recorded_instance, range(len(lines), portfolio.COUNT))
-    for target, runtimes in parallel_map(portfolio.record_runs, pending, jobs):
+    for target, runtimes in Workers(jobs).map(portfolio.record_runs, pending):
         lines.append(json.dumps([target, runtimes.tolist()]))
         write_atomically(journal, "".join(f"{line}\n" for line in lines).encode())
         watch(len(lines))

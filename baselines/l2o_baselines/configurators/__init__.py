@@ -1,0 +1,1 @@
+"""Configurators: policies for the ``Configuration`` environment."""

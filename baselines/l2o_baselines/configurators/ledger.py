@@ -1,0 +1,117 @@
+"""A configurator's record of its runs, through which it asks for more.
+
+A search is a generator that yields lists of requests and is sent their results. So it reads like
+its pseudocode, every list may run in parallel, and one search calls another with ``yield from``.
+"""
+
+import math
+from collections.abc import Generator, Iterable, Sequence
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+
+from l2o_envs.core.arrays import Floats
+from l2o_envs.scenarios.tuning.actions import Brief, Request, Result
+from l2o_envs.scenarios.tuning.target import TRAINING_SEEDS
+
+T = TypeVar("T")
+Search: TypeAlias = Generator[list[Request], list[Result], T]
+
+#: After this many calls in a row that need no new run, a small space has been used up.
+_PATIENCE = 1000
+
+
+class ExhaustedError(Exception):
+    """A search keeps asking for what it already knows."""
+
+
+class Ledger:
+    """Results by configuration and task. A task is the number of a pair of instance and seed.
+
+    The tasks go through all training instances in a random order, and then again with other seeds.
+    Points must be snapped, which the space's own are.
+
+    Attributes
+    ----------
+    task_limit
+        How many tasks there are. Only where seeds do not matter is that finite.
+    spent
+        The work that this search has used.
+    results
+        For each configuration, by the bytes of its point: the result of each task.
+    """
+
+    def __init__(self, brief: Brief, rng: np.random.Generator) -> None:
+        self.brief, self.space, self.rng = brief, brief.space, rng
+        self.task_limit = math.inf if brief.seeded else brief.instances
+        self.spent, self.incumbent = 0.0, brief.space.default
+        self.results: dict[bytes, dict[int, Result]] = {}
+        self._task_rng, self._repeats = rng.spawn(1)[0], 0
+        self._tasks: list[tuple[int, int]] = []
+
+    @property
+    def remaining(self) -> float:
+        """The work that is left."""
+        return self.brief.budget - self.spent
+
+    def task(self, number: int) -> tuple[int, int]:
+        """A task's instance and seed."""
+        while number >= len(self._tasks):
+            instances = self._task_rng.permutation(self.brief.instances).tolist()
+            seeds = self._task_rng.integers(TRAINING_SEEDS, size=len(instances)).tolist()
+            self._tasks += zip(instances, seeds, strict=True)
+        return self._tasks[number]
+
+    def of(self, point: Floats) -> dict[int, Result]:
+        """A configuration's results so far, by task."""
+        return self.results.get(point.tobytes(), {})
+
+    def run(self, jobs: Iterable[tuple[Floats, int, float]]) -> Search[list[Result]]:
+        """The result of each configuration on a task under a cap, asking for those not known.
+
+        A known result is returned as it is, even if its cost is above the cap.
+        """
+        jobs, new = list(jobs), dict[tuple[bytes, int], Request]()
+        for point, task, cap in jobs:
+            known, key = self.of(point).get(task), (point.tobytes(), task)
+            if known is None or (known.capped and known.cost < cap * (1 - 1e-6)):
+                cap = max(cap, new[key].cap if key in new else math.ulp(0))
+                new[key] = Request(point, *self.task(task), cap)
+        self._repeats = 0 if new else self._repeats + 1
+        if self._repeats > _PATIENCE:
+            raise ExhaustedError
+        results = (yield list(new.values())) if new else []
+        for (configuration, task), result in zip(new, results, strict=True):
+            self.results.setdefault(configuration, {})[task] = result
+            self.spent += result.work
+        return [self.of(point)[task] for point, task, _ in jobs]
+
+    def costs(self, points: Iterable[Floats], tasks: Sequence[int]) -> Search[Floats]:
+        """Each configuration's cost on each task, without caps."""
+        results = yield from self.run((point, task, math.inf) for point in points for task in tasks)
+        return np.reshape([result.cost for result in results], (-1, len(tasks)))
+
+    def promote(self, point: Floats) -> Search[None]:
+        """Make a configuration the incumbent. The episode may end at any run, so do it early."""
+        if not np.array_equal(point, self.incumbent):
+            self.incumbent = point
+            yield [Request(point, cap=0, slot=0)]
+
+
+def together(searches: Iterable[Search[T]]) -> Search[list[T]]:
+    """Run searches side by side, so that their requests make one batch, and return their values."""
+    running = dict(enumerate(searches))
+    replies: dict[int, list[Result] | None] = dict.fromkeys(running)
+    values: dict[int, T] = {}
+    while running:
+        asked = {}
+        for index, search in list(running.items()):
+            try:
+                asked[index] = search.send(replies[index])  # type: ignore[arg-type]
+            except StopIteration as end:
+                values[index] = end.value
+                del running[index]
+        if asked:
+            results = iter((yield [request for batch in asked.values() for request in batch]))
+            replies = {index: [next(results) for _ in batch] for index, batch in asked.items()}
+    return [values[index] for index in sorted(values)]

@@ -1,0 +1,43 @@
+"""The baseline that any configurator must beat."""
+
+import math
+
+from l2o_baselines.configurators.configurator import Configurator
+from l2o_baselines.configurators.ledger import Ledger, Search, together
+from l2o_envs.core.arrays import Floats
+from l2o_envs.solvers.parameters import categorical, numeric
+
+
+class RandomSearch(Configurator):
+    """Uniform configurations, each on the same tasks as the default. The lowest total wins.
+
+    This is RandomSearch(N) of Hutter et al. (2009), with their capping, which changes no choice.
+    """
+
+    tasks: int = numeric(10, 1, 200, "Runs of each configuration.", log=True)
+    capping: bool = categorical(True, "Whether one is stopped once it has cost more than the best.")
+    width: int = numeric(4, 1, 256, "Configurations that run side by side.", log=True)
+
+    def search(self, ledger: Ledger) -> Search[None]:
+        tasks = range(int(min(self.tasks, ledger.task_limit)))
+        best = float((yield from ledger.costs([ledger.incumbent], tasks)).sum())
+        while True:
+            points = ledger.space.sample(ledger.rng, self.width)
+            bound = best if self.capping and ledger.brief.cutoff else math.inf
+            totals = yield from together(total_cost(ledger, x, tasks, bound) for x in points)
+            if min(totals) < best:
+                best = min(totals)
+                yield from ledger.promote(points[totals.index(best)])
+
+
+def total_cost(ledger: Ledger, point: Floats, tasks: range, bound: float) -> Search[float]:
+    """A configuration's summed cost, or infinity as soon as runtimes have passed a bound."""
+    if bound == math.inf:
+        return float((yield from ledger.costs([point], tasks)).sum())
+    total = 0.0
+    for task in tasks:
+        (result,) = yield from ledger.run([(point, task, bound - total)])
+        total += result.cost
+        if result.capped or total > bound:
+            return math.inf
+    return total

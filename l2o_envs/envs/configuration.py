@@ -1,0 +1,304 @@
+"""Algorithm configuration (Hutter et al., 2009): one episode is one tuning run."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from l2o_envs.core.arrays import Floats, Observation
+from l2o_envs.core.errors import InputError, choose, whole_number
+from l2o_envs.core.parallel import Workers
+from l2o_envs.core.pictures import pixels
+from l2o_envs.core.problem import PathLike, Task
+from l2o_envs.core.single import RENDERING, checked_render_mode
+from l2o_envs.scenarios.scenario import Outcome, Run
+from l2o_envs.scenarios.tuning.actions import COST_BOUND, SHORTEST_CAP, Brief, Request
+from l2o_envs.scenarios.tuning.catalog import load_target
+from l2o_envs.scenarios.tuning.log import Entry, Log
+from l2o_envs.scenarios.tuning.space import Values
+from l2o_envs.scenarios.tuning.target import TRAINING_SEEDS, Target
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+#: The share of the budget that asking for a forbidden configuration costs.
+FORBIDDEN_FEE = 1e-3
+#: An episode also ends after this many steps in a row that ask for no run.
+IDLE_STEPS = 100
+#: A reset drops the target's remembered runs when there are more than this.
+_MEMORY_LIMIT = 200_000
+
+Step = tuple[Observation, float, bool, bool, dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """One of several independent episodes on a target: what a benchmark's case is."""
+
+    target: Target
+    number: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.target.name}#{self.number}"
+
+    @property
+    def n(self) -> int:
+        """The number of parameters."""
+        return len(self.target.space)
+
+    @property
+    def summary(self) -> str:
+        return f"episode {self.number} on {self.target.name}"
+
+    @property
+    def digest(self) -> str:
+        return f"{self.number:08x}{self.target.digest[8:]}"
+
+
+class _Asked(NamedTuple):
+    request: Request
+    values: Values
+    allowed: bool
+    run: Run | None
+
+
+class Configuration(gymnasium.Env[Observation, Any]):
+    """Tune a solver: run configurations on training instances until the budget is spent.
+
+    Action Space
+    ------------
+    A configuration, a training instance, a seed, a cap, and whether the configuration becomes the
+    incumbent, each from -1 to 1. ``encode`` builds one. A forbidden configuration is not run and
+    cannot become the incumbent; it counts as failed, and takes a thousandth of the budget.
+
+    Observation Space
+    -----------------
+    The last run's ``cost``, as ``asinh(cost / brief.cost_scale)``; whether it was ``censored`` at
+    its cap or ``failed``; its ``work`` and the ``remaining`` work, as shares of the budget. For
+    each slot the ``incumbent``'s point, the ``incumbent_cost`` over its runs that were not capped,
+    scaled alike, and ``incumbent_runs``, the logarithm of one more than their number.
+
+    Rewards
+    -------
+    The last is minus the final incumbent's cost on the test instances, scaled like ``cost``. All
+    others are 0.
+
+    Episode End
+    -----------
+    When the budget is spent, or after 100 steps in a row that ask for no run. The incumbent starts
+    as the default configuration.
+
+    Parameters
+    ----------
+    target
+        A name from ``l2o list targets``, a TOML file, or a ``Target``.
+    instances, test_instances, n, distribution, cutoff
+        Replace the target's own.
+    budget
+        In the target's unit of work, or in runs where it is judged by quality.
+    split
+        With ``"validation"``, a third of the training instances stand in for the test instances.
+    slots
+        How many configurations the incumbent has. Each test run counts for the best of them.
+    jobs, cluster
+        The processes, or the address of a Dask scheduler, for ``step_many`` and the test runs.
+
+    Attributes
+    ----------
+    brief
+        The space, the instances' features and the limits. The reset's info has it too.
+    log
+        The episode's runs and incumbents so far.
+    """
+
+    problem: Task[Tuning] = Task(
+        "configuration", maximize=False, objective=lambda case, found: case.target.score(found)
+    )
+    metadata = RENDERING
+
+    def __init__(
+        self,
+        target: Target | PathLike = "tsp-lk",
+        *,
+        budget: float | None = None,
+        split: str = "test",
+        slots: int = 1,
+        jobs: int = 1,
+        cluster: str | None = None,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        target = self._given = load_target(target, **options)
+        if choose("split", split, {"test": False, "validation": True}):
+            target = target.for_validation()
+        if budget is not None and not 0 < budget < math.inf:
+            raise InputError(f"the budget must be a positive number, not {budget}")
+        self._target, self._workers = target, Workers(jobs, cluster)
+        self.brief = brief = Brief(
+            target.space,
+            len(target.training),
+            target.features,
+            target.cutoff,
+            budget or target.budget,
+            target.seeded,
+            whole_number("slots", slots, 1, 64),
+        )
+        self.render_mode = checked_render_mode(render_mode)
+        self.action_space = spaces.Box(-1, 1, (len(brief.space) + 4,), np.float64)
+        self.observation_space = _observation_space(len(brief.space), slots)
+        self.log: Log | None = None
+        self._running, self._idle, self._seed_offset = False, 0, 0
+
+    @staticmethod
+    def arguments_for(case: Tuning) -> dict[str, Any]:
+        """The arguments of an environment that can play a case."""
+        return {"target": case.target}
+
+    def encode(
+        self,
+        configuration: Values,
+        instance: int = 0,
+        seed: int = 0,
+        cap: float = math.inf,
+        incumbent: bool = False,
+        slot: int = 0,
+    ) -> Floats:
+        """The action that runs a configuration. Parameters left out have their defaults."""
+        point = self.brief.space.encode(configuration)
+        request = Request(point, instance, seed, cap, slot if incumbent else None)
+        action: Floats = self.brief.encode([request])[0]
+        return action
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        """Begin an episode. Its seed shifts all the seeds that the agent asks for."""
+        super().reset(seed=seed)
+        for name, value in (options or {}).items():
+            if name != "instance" or getattr(value, "target", None) is not self._given:
+                raise InputError(f"unknown reset option {name!r}; an environment has one target")
+        if len(self._target.memory) > _MEMORY_LIMIT and self._target.memory.on_new is None:
+            self._target.memory.forget()
+        self._seed_offset = int(self.np_random.integers(TRAINING_SEEDS))
+        self.log, self._running, self._idle = Log(self.brief), True, 0
+        return self._observe(self.log, None), {"instance": self._target.name, "brief": self.brief}
+
+    def step(self, action: Any) -> Step:
+        """Take an action. The last step's info has the ``objective`` and the ``solution``."""
+        return self.step_many([action])[0]
+
+    def step_many(self, actions: Sequence[Any] | Floats) -> list[Step]:
+        """Run a batch in parallel. The steps are those that ``step`` gives, up to the last."""
+        log, steps = self.log, []
+        if log is None or not self._running:
+            raise gymnasium.error.ResetNeeded("no episode is running; call reset()")
+        batch = self._read(actions)
+        outcomes = self._target.outcomes([a.run for a in batch if a.run], self._workers)
+        for asked in batch:
+            entry = self._commit(log, asked, next(outcomes) if asked.run else None)
+            info = {"failure": entry.outcome.failure} if entry and entry.outcome.failure else {}
+            steps.append((self._observe(log, entry), 0.0, False, False, info))
+            if log.spent >= self.brief.budget or self._idle >= IDLE_STEPS:
+                outcomes.close()
+                self._running, last = False, self.outcome()
+                reward = self.episode_return(last["objective"])
+                steps[-1] = steps[-1][0], reward, True, False, info | last
+                break
+        return steps
+
+    def _read(self, actions: Sequence[Any] | Floats) -> list[_Asked]:
+        try:
+            array = np.array(actions)
+        except ValueError:
+            array = np.array(None)
+        fits = array.dtype.kind in "fiu" and array.shape[1:] == self.action_space.shape
+        if not (fits and (np.abs(array) <= 1).all()):
+            raise ValueError(f"expected an action in {self.action_space}, not {actions!r}")
+        requests, target, batch = self.brief.decode(array.astype(float)), self._target, []
+        configurations, allowed = target.space.decode_all([request.point for request in requests])
+        for request, values, legal in zip(requests, configurations, allowed.tolist(), strict=True):
+            seed = (request.seed + self._seed_offset) % TRAINING_SEEDS * target.seeded
+            run = Run(tuple(values.items()), target.training[request.instance], seed, request.cap)
+            batch.append(_Asked(request, values, legal, run if legal and request.cap else None))
+        return batch
+
+    def _commit(self, log: Log, asked: _Asked, outcome: Outcome | None) -> Entry | None:
+        brief, (request, values, allowed, _) = self.brief, asked
+        if allowed and request.slot is not None:
+            log.promote(request.slot, values)
+        self._idle = self._idle + 1 if allowed and outcome is None else 0
+        if not allowed:
+            outcome = Outcome(math.inf, FORBIDDEN_FEE * brief.budget, "it is forbidden")
+        if outcome is None:
+            return None
+        work = max(outcome.work, SHORTEST_CAP * (brief.cutoff or 0))
+        censored = allowed and not outcome.finished and outcome.work >= request.cap
+        capped = censored and request.cap < (brief.cutoff or 0)
+        cost = request.cap if capped else self._target.cost(outcome)
+        entry = Entry(values, request.instance, cost, work, censored, capped, outcome)
+        log.add(entry)
+        return entry
+
+    def _observe(self, log: Log, entry: Entry | None) -> Observation:
+        scale, budget = self.brief.cost_scale, self.brief.budget
+        runs, costs = zip(*map(log.standing, log.incumbents), strict=True)
+        return {
+            "censored": np.array([bool(entry and entry.censored)], np.int8),
+            "cost": np.array([math.asinh(entry.cost / scale) if entry else 0.0]),
+            "failed": np.array([bool(entry and entry.failed)], np.int8),
+            "incumbent": log.points.flatten(),
+            "incumbent_cost": np.array([math.asinh(cost / scale) for cost in costs]),
+            "incumbent_runs": np.log1p(runs),
+            "remaining": np.array([max(1 - log.spent / budget, 0)]),
+            "work": np.array([min(entry.work / budget, 1) if entry else 0.0]),
+        }
+
+    def outcome(self) -> dict[str, Any]:
+        """The last step's info. It can be had at any time, at the price of the test runs."""
+        solution = [dict(values) for values in self._current().incumbents]
+        objective = self.score(None, solution)
+        return {"illegal_action": False, "objective": objective, "solution": solution}
+
+    def score(self, instance: object, solution: Any) -> float:
+        """Run a list of configurations on the test instances. The target is the only instance."""
+        return self._target.score(solution, self._workers)
+
+    def episode_return(self, objective: float) -> float:
+        """What an episode's rewards sum to if it ends with that objective."""
+        return math.asinh((objective if self._target.maximize else -objective) / self.brief.cost_scale)
+
+    def render(self) -> Any:
+        """The runs and the incumbent over the budget, with ``render_mode="rgb_array"``."""
+        return pixels(self._draw) if self.render_mode else None
+
+    def _draw(self, axes: "Axes") -> None:
+        axes.set_position((0.14, 0.1, 0.83, 0.87))
+        self._current().draw(axes)
+
+    def _current(self) -> Log:
+        if self.log is None:
+            raise gymnasium.error.ResetNeeded("there is no episode yet; call reset()")
+        return self.log
+
+
+def _observation_space(size: int, slots: int) -> spaces.Dict:
+    def box(low: float, high: float, length: int = 1) -> spaces.Box:
+        return spaces.Box(low, high, (length,), np.float64)
+
+    return spaces.Dict(
+        {
+            "censored": spaces.MultiBinary(1),
+            "cost": box(-COST_BOUND, COST_BOUND),
+            "failed": spaces.MultiBinary(1),
+            "incumbent": box(0, 1, slots * size),
+            "incumbent_cost": box(-COST_BOUND, COST_BOUND, slots),
+            "incumbent_runs": box(0, 50, slots),
+            "remaining": box(0, 1),
+            "work": box(0, 1),
+        }
+    )

@@ -1,0 +1,46 @@
+"""Finding the target that a name or a file stands for."""
+
+from functools import lru_cache
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
+
+from l2o_envs.core.errors import InputError, blame, choose
+from l2o_envs.core.problem import PathLike
+from l2o_envs.core.settings import plain_errors
+from l2o_envs.scenarios.tuning.sources import Options
+from l2o_envs.scenarios.tuning.target import Target
+
+
+class BuiltIn(NamedTuple):
+    """The function of ``targets`` that makes a target from ``Options``, and what the target is."""
+
+    maker: str
+    summary: str
+
+
+TARGETS: dict[str, BuiltIn] = {}
+
+
+def load_target(source: Target | PathLike, **options: Any) -> Target:
+    """Take a target, the name of one of ours, or a TOML file. Keywords are ``Options``."""
+    with plain_errors():
+        chosen = Options(**options)
+    if isinstance(source, Target):
+        if chosen != Options():
+            raise InputError("a Target has its own instances and cutoff")
+        return source
+    if Path(source).suffix.lower() == ".toml":
+        from l2o_envs.scenarios.tuning.users.description import read_target
+
+        return read_target(Path(source), chosen)
+    choose("target", str(source), TARGETS)
+    with blame(source):
+        # Files may have changed, but generated instances can share their remembered runs.
+        return (_built_in.__wrapped__ if chosen.instances else _built_in)(str(source), chosen)
+
+
+@lru_cache(maxsize=8)
+def _built_in(name: str, options: Options) -> Target:
+    target: Target = resolve_name(f"l2o_envs.scenarios.tuning.targets.{TARGETS[name].maker}")(options)
+    return target

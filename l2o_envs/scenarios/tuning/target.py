@@ -1,0 +1,175 @@
+"""A solver to configure, with its instances, and the runs that are known of it."""
+
+import hashlib
+import math
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from statistics import fmean
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+
+from l2o_envs.core.arrays import Floats
+from l2o_envs.core.errors import InputError, InvalidSolutionError
+from l2o_envs.core.parallel import ALONE, Workers
+from l2o_envs.scenarios.scenario import PENALTY, Outcome, Run, Scenario
+from l2o_envs.scenarios.tuning.memory import Memory
+from l2o_envs.scenarios.tuning.space import Space, Values
+
+#: Runs a configuration on an instance with a seed, and gives up at the cap. It is sent to workers.
+Perform: TypeAlias = Callable[[Values, Any, int, float], Outcome]
+#: Tuning uses the seeds below this, and testing those from it on.
+TRAINING_SEEDS = 2**20
+#: The cost of a run without a result, where the target is judged by quality.
+FAILED = 1e30
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Target(Scenario):
+    """A parameterised solver, and the instances to tune and to test it on.
+
+    A run names its configuration by ``tuple(values.items())``. Where the target is judged by
+    quality, each run's work is 1, so that the budget is a number of runs.
+
+    Attributes
+    ----------
+    instances, names
+        What ``perform`` is handed, and what reports call it. The sequence may be lazy.
+    training, test
+        The numbers of the instances for each purpose.
+    cutoff
+        The longest run, in ``unit``, or ``None`` where the target is judged by quality.
+    budget
+        The work of an episode, unless another is given.
+    seeded
+        Whether the seed matters. If not, it is always 0.
+    test_seeds
+        How many times each test instance is run.
+    reproducible
+        Whether a run always gives the same outcome, as on a work clock.
+    load_features
+        Gives a row of numbers for each instance of ``training``.
+    version
+        Changes whenever outcomes may, so that an old history is not taken for this target's.
+    """
+
+    name: str
+    space: Space
+    perform: Perform
+    instances: Sequence[Any]
+    names: Sequence[str]
+    training: Sequence[int]
+    test: Sequence[int]
+    cutoff: float | None
+    budget: float
+    unit: str = "seconds"
+    maximize: bool = False
+    seeded: bool = True
+    test_seeds: int = 1
+    reproducible: bool = True
+    load_features: Callable[[], Floats] | None = None
+    version: str = ""
+    memory: Memory = field(default_factory=Memory, init=False)
+
+    def __post_init__(self) -> None:
+        if not (len(self.training) and len(self.test)):
+            raise InputError(f"{self.name} needs instances both to tune on and to test on")
+        for what, value in ("budget", self.budget), ("cutoff", self.cutoff):
+            if value is not None and not 0 < value < math.inf:
+                raise InputError(f"the {what} must be a positive number, not {value}")
+
+    def __repr__(self) -> str:
+        return f"Target({self.name!r}, {len(self.space)} parameters)"
+
+    @cached_property
+    def features(self) -> Floats:
+        """A row for each training instance. There may be no columns."""
+        features = self.load_features() if self.load_features else np.empty((len(self.training), 0))
+        features.flags.writeable = False
+        return features
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of what decides the outcomes."""
+        parameters = self.space.names, self.space.decode(self.space.default)
+        facts = self.version, parameters, self.cutoff, list(self.names), list(self.test)
+        return hashlib.sha256(repr(facts).encode()).hexdigest()
+
+    def for_validation(self) -> Self:
+        """A copy that is scored on the last third of the training instances, and tuned on the rest."""
+        kept = len(self.training) - math.ceil(len(self.training) / 3)
+        return replace(
+            self,
+            training=self.training[:kept],
+            test=self.training[kept:],
+            load_features=partial(_first_features, self, kept),
+        )
+
+    def run(self, run: Run) -> Outcome:
+        return next(self.outcomes([run]))
+
+    def outcomes(self, runs: Sequence[Run], workers: Workers = ALONE) -> Generator[Outcome, None, None]:
+        """Yield some runs' outcomes in order. Those not known yet are performed and remembered."""
+        cutoff, memory = self.cutoff or math.inf, self.memory
+        runs = [run if run.cap <= cutoff else run._replace(cap=cutoff) for run in runs]
+        new = [run for run in dict.fromkeys(runs) if memory.recall(run) is None]
+        jobs = ((run, self.instances[run.instance]) for run in new)
+        done = workers.map(partial(_perform, self.perform), jobs, ordered=False)
+        with closing(done):
+            for run in runs:
+                while (outcome := memory.recall(run)) is None:
+                    memory.remember(*next(done))
+                if run is runs[-1]:  # closing a pool that is not drained would kill its workers
+                    for finished in done:
+                        memory.remember(*finished)
+                yield outcome
+
+    def cost(self, outcome: Outcome) -> float:
+        """What a run that had the whole cutoff counts for. Lower is better."""
+        if not outcome.finished:
+            return FAILED if self.cutoff is None else PENALTY * self.cutoff
+        return -outcome.value if self.maximize else outcome.value
+
+    def test_runs(self, values: Values, slot: int = 0) -> list[Run]:
+        """The runs by which a configuration is judged. Each slot has seeds of its own."""
+        pairs = [i for i in self.test for _ in range(self.test_seeds if self.seeded else 1)]
+        first = TRAINING_SEEDS + slot * len(pairs)
+        return [
+            Run(tuple(values.items()), instance, (first + place) * self.seeded)
+            for place, instance in enumerate(pairs)
+        ]
+
+    def test_costs(self, configurations: Iterable[Values], workers: Workers = ALONE) -> Floats:
+        """The cost of each test run, for the best of some configurations side by side."""
+        slots = [self.test_runs(values, slot) for slot, values in enumerate(configurations)]
+        outcomes = self.outcomes([run for runs in slots for run in runs], workers)
+        costs: Floats = np.reshape(list(map(self.cost, outcomes)), (len(slots), -1)).min(axis=0)
+        return costs
+
+    def score(self, solution: Any, workers: Workers = ALONE) -> float:
+        """Check a list of configurations, and return its mean test result in the target's sense."""
+        if isinstance(solution, Mapping):
+            solution = [solution]
+        if not (len(solution) and all(isinstance(values, Mapping) for values in solution)):
+            raise InvalidSolutionError("a solution is a list of configurations")
+        try:
+            points = [self.space.encode(values) for values in solution]
+        except InputError as error:
+            raise InvalidSolutionError(str(error)) from None
+        configurations, allowed = self.space.decode_all(points)
+        if not allowed.all():
+            raise InvalidSolutionError("the configuration is forbidden")
+        mean = fmean(self.test_costs(configurations, workers))
+        return -mean if self.maximize else mean
+
+
+def _first_features(target: Target, count: int) -> Floats:
+    return target.features[:count]
+
+
+def _perform(perform: Perform, job: tuple[Run, Any]) -> tuple[Run, Outcome]:
+    run, instance = job
+    values: Any = run.solver
+    return run, perform(dict(values), instance, run.seed, run.cap)
