@@ -19,7 +19,12 @@ class BuiltIn(NamedTuple):
     summary: str
 
 
-TARGETS: dict[str, BuiltIn] = {}
+TARGETS: dict[str, BuiltIn] = {
+    "tsp-lk": BuiltIn("tsp:lk", "Chained Lin-Kernighan, to the best known tour"),
+    "tsp-eax": BuiltIn("tsp:eax", "Edge assembly crossover, to the best known tour"),
+    "tsp-aco": BuiltIn("tsp:aco", "Ant colony optimisation, to the best known tour"),
+    "tsp-joint": BuiltIn("tsp:joint", "The choice among those three, and its parameters"),
+}
 
 
 def load_target(source: Target | PathLike, **options: Any) -> Target:

@@ -1,0 +1,126 @@
+"""Our TSP solvers as targets: the ticks that they need to reach the best known tour."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+import ConfigSpace as cs
+import numpy as np
+
+from l2o_envs.core.arrays import Floats
+from l2o_envs.core.errors import whole_number
+from l2o_envs.problems.tsp.instance import TSPInstance
+from l2o_envs.problems.tsp.problem import TSP
+from l2o_envs.scenarios.scenario import Outcome
+from l2o_envs.scenarios.tsp.features import tsp_features
+from l2o_envs.scenarios.tsp.targets import best_known, race
+from l2o_envs.scenarios.tuning.sources import Options, Split, split_files
+from l2o_envs.scenarios.tuning.space import Space, Values
+from l2o_envs.scenarios.tuning.target import Perform, Target
+from l2o_envs.scenarios.tuning.targets.lazy import Lazy
+from l2o_envs.solvers.anytime import AnytimeSolver
+from l2o_envs.solvers.parameters import configuration_space
+from l2o_envs.solvers.tsp.ants.solver import AntColony
+from l2o_envs.solvers.tsp.eax.solver import RestartingEdgeAssembly
+from l2o_envs.solvers.tsp.lk import LinKernighan
+
+SOLVERS: dict[str, type[AnytimeSolver[TSPInstance]]] = {
+    "lk": LinKernighan,
+    "eax": RestartingEdgeAssembly,
+    "aco": AntColony,
+}
+FEATURES = ("cities", "elongation", "nearest_spacing", "nearest_ties", "neighbor_ties")
+DISTRIBUTION, CITIES = "clustered", 200
+TRAINING, TEST, TEST_SEEDS = 48, 32, 2
+_SEED = 5_000_000
+
+
+class Goal(NamedTuple):
+    """An instance, and the length that ends a run."""
+
+    instance: TSPInstance
+    length: float
+
+
+def lk(options: Options) -> Target:
+    """Chained Lin-Kernighan."""
+    return _single("lk", options)
+
+
+def eax(options: Options) -> Target:
+    """The genetic algorithm with edge assembly crossover, restarting by default."""
+    return _single("eax", options)
+
+
+def aco(options: Options) -> Target:
+    """Ant colony optimisation in all its variants."""
+    return _single("aco", options)
+
+
+def joint(options: Options) -> Target:
+    """The choice of a ``solver``, and its parameters under names such as ``lk.depth``."""
+    space = cs.ConfigurationSpace("tsp")
+    space.add(choice := cs.Categorical("solver", list(SOLVERS), default="lk"))
+    for name, solver in SOLVERS.items():
+        parent: Any = {"parent": choice, "value": name}
+        space.add_configuration_space(name, configuration_space(solver), ".", parent)
+    return _target("tsp-joint", space, _perform_chosen, options)
+
+
+def _single(solver: str, options: Options) -> Target:
+    space = configuration_space(SOLVERS[solver])
+    return _target(f"tsp-{solver}", space, partial(_perform, solver), options)
+
+
+def _target(name: str, space: cs.ConfigurationSpace, perform: Perform, options: Options) -> Target:
+    instances, names, training, test = _split(options)
+    cutoff = options.cutoff or _cutoff(max(instances[index].n for index in training))
+    return Target(
+        name,
+        Space(space),
+        perform,
+        Lazy(_goal, instances),
+        names,
+        training,
+        test,
+        cutoff,
+        budget=60 * cutoff,
+        unit="ticks",
+        test_seeds=TEST_SEEDS,
+        load_features=partial(_features, [instances[index] for index in training]),
+        version=" ".join(instance.digest for instance in instances),
+    )
+
+
+def _split(options: Options) -> Split:
+    if options.instances or options.test_instances:
+        files = split_files(options, TSP.format_of)
+        return files._replace(instances=[TSP.read(path) for path in files.instances])
+    family, count = options.distribution or DISTRIBUTION, TRAINING + TEST
+    n = whole_number("n", options.n or CITIES, *TSP.sizes)
+    names = [f"{family}-{n}-{index}" for index in range(count)]
+    instances = list(TSP.generate(n, count, family, _SEED))
+    return Split(instances, names, range(TRAINING), range(TRAINING, count))
+
+
+def _cutoff(n: int) -> float:
+    return 1e4 * max(n, 50) ** 2
+
+
+@cache
+def _goal(instance: TSPInstance) -> Goal:
+    return Goal(instance, best_known(instance))
+
+
+def _features(instances: Sequence[TSPInstance]) -> Floats:
+    rows = [tsp_features(instance, ["size", "neighbors"]) for instance in instances]
+    return np.nan_to_num([[row[name] for name in FEATURES] for row in rows])
+
+
+def _perform(solver: str, values: Values, goal: Goal, seed: int, cap: float) -> Outcome:
+    return race(SOLVERS[solver].model_validate(values), *goal, seed, cap)[0]
+
+
+def _perform_chosen(values: Values, goal: Goal, seed: int, cap: float) -> Outcome:
+    own = {name.partition(".")[2]: value for name, value in values.items() if name != "solver"}
+    return _perform(str(values["solver"]), own, goal, seed, cap)
