@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from l2o_cli import bench, board, listing, select, solve, train, verify
+from l2o_cli import bench, board, listing, select, solve, train, tune, verify
 from l2o_cli.output import printable
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app.command()(train.train)
 app.command()(bench.bench)
 app.command()(verify.verify)
 app.command()(board.board)
+app.command()(tune.tune)
 app.add_typer(select.app, name="select")
 
 
@@ -32,5 +33,6 @@ def main() -> None:
 
         if not isinstance(error, InputError | MissingExtraError | OSError):
             raise
-        print(f"error: {printable(str(error))}", file=sys.stderr)
+        lines = str(error).splitlines() if getattr(error, "several_lines", False) else [str(error)]
+        print("error:", "\n".join(map(printable, lines)), file=sys.stderr)
         sys.exit(error.exit_code if isinstance(error, InputError) else 2)

@@ -48,7 +48,13 @@ def _recipes() -> Rows:
     return [{"name": name, "summary": read_recipe(name).summary} for name in RECIPES]
 
 
-_LISTS = {rows.__name__[1:]: rows for rows in (_envs, _agents, _benchmarks, _models, _recipes)}
+def _targets() -> Rows:
+    from l2o_envs.scenarios.tuning.catalog import TARGETS
+
+    return [{"name": name, "summary": target.summary} for name, target in TARGETS.items()]
+
+
+_LISTS = {f.__name__[1:]: f for f in (_envs, _agents, _benchmarks, _models, _recipes, _targets)}
 Kind = StrEnum("Kind", list(_LISTS))  # type: ignore[misc]
 
 

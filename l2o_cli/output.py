@@ -65,8 +65,8 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | str | 
 
 
 def format_score(metric: str, score: float) -> str:
-    """A gap with its percent sign, or an objective."""
-    return f"{score:.3f}%" if metric.endswith("gap") else format_number(score)
+    """An objective, or any other score with its percent sign."""
+    return format_number(score) if metric == "objective" else f"{score:.3f}%"
 
 
 def format_number(value: float) -> str:

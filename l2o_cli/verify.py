@@ -14,7 +14,7 @@ def verify(
     files: Annotated[list[Path], Argument(help="Submissions.")],
     rerun: Annotated[bool, Option("--rerun", help="Also run the agent again.")] = False,
     agent: Annotated[str | None, Option(help="The agent to run, if it is not ours.")] = None,
-    sample: Annotated[int, Option(min=1, help="How many instances to run again.")] = 5,
+    sample: Annotated[int | None, Option(min=1, help="How many instances to run again.")] = None,
     seed: Annotated[int | None, Option(help="Chooses them.  [default: at random]")] = None,
     as_json: options.Json = False,
 ) -> None:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from l2o_envs.problems import score as score
     from l2o_envs.problems.tsp.instance import TSPInstance as TSPInstance
     from l2o_envs.scenarios.catalog import load_scenario as load_scenario
+    from l2o_envs.scenarios.tuning.catalog import load_target as load_target
 
 _LAZY = {
     "Answer": "core.agents",
@@ -23,6 +24,7 @@ _LAZY = {
     "InputError": "core.errors",
     "TSPInstance": "problems.tsp.instance",
     "load_scenario": "scenarios.catalog",
+    "load_target": "scenarios.tuning.catalog",
     "read": "problems",
     "score": "problems",
 }

@@ -13,6 +13,8 @@ class InputError(ValueError):
     """A file, array or argument that cannot be used."""
 
     exit_code = 2
+    #: Whether the message quotes a program's output, and so keeps its line breaks.
+    several_lines = False
 
 
 class InvalidSolutionError(InputError):

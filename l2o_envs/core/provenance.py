@@ -6,7 +6,10 @@ from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
-_PACKAGES = "l2o-envs numpy scipy numba gymnasium pyscipopt scikit-learn torch".split()  # noqa: SIM905
+_PACKAGES = (
+    *("l2o-envs", "numpy", "scipy", "numba", "gymnasium", "scikit-learn", "torch"),
+    *("pyscipopt", "python-sat", "smac", "optuna"),
+)
 
 
 def processor() -> str:

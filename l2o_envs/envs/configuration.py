@@ -270,7 +270,9 @@ class Configuration(gymnasium.Env[Observation, Any]):
 
     def episode_return(self, objective: float) -> float:
         """What an episode's rewards sum to if it ends with that objective."""
-        return math.asinh((objective if self._target.maximize else -objective) / self.brief.cost_scale)
+        return math.asinh(
+            (objective if self._target.maximize else -objective) / self.brief.cost_scale
+        )
 
     def render(self) -> Any:
         """The runs and the incumbent over the budget, with ``render_mode="rgb_array"``."""

@@ -6,6 +6,7 @@ from l2o_leaderboards.playing import solve
 from l2o_leaderboards.selection.cross_validation import cross_validate
 from l2o_leaderboards.standings import standings
 from l2o_leaderboards.submission import Submission
+from l2o_leaderboards.tuning.session import tune
 from l2o_leaderboards.verification import VerificationError, verify
 
 __all__ = [
@@ -16,5 +17,6 @@ __all__ = [
     "load_agent",
     "solve",
     "standings",
+    "tune",
     "verify",
 ]

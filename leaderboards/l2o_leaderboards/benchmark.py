@@ -18,7 +18,7 @@ from l2o_leaderboards.references import read_references
 
 #: Objectives this close are the same, summed in another order.
 ROUNDING = 1e-9
-Metric = Literal["gap", "open gap", "objective"]
+Metric = Literal["gap", "open gap", "ratio", "objective"]
 
 
 class Case(NamedTuple):
@@ -29,7 +29,7 @@ class Case(NamedTuple):
     reference, proven
         The objective to aim for, and whether none can be better.
     baseline, group
-        For the open gap: the objective to start from, and the cases that are pooled with this one.
+        The objective to improve on, and a name for the cases that are pooled with this one.
     training
         Loads what an agent is fitted to before it plays. Cases in a row may share it.
     """
@@ -80,6 +80,8 @@ class Benchmark:
         cannot show that they were kept to, so the board ranks only rows that were run again.
     lines
         Gives the board's reference lines: for each name, an objective for each of some cases.
+    slow
+        Whether an episode takes seconds. Each is then a job of its own, and a rerun plays one.
     """
 
     name: str
@@ -90,6 +92,7 @@ class Benchmark:
     environment: str | None = None
     arguments: Mapping[str, Any] = field(default_factory=dict)
     lines: Callable[[Sequence[Case]], Mapping[str, Sequence[float]]] | None = None
+    slow: bool = False
 
     @property
     def problem(self) -> Task[Any]:
@@ -120,7 +123,8 @@ class Benchmark:
     def score(self, cases: Sequence[Case], objectives: Sequence[float]) -> tuple[Metric, float]:
         """The metric's name and value, which depend on what the cases have to compare with."""
         if cases[0].baseline is not None:
-            return "open gap", 100 * _open_gap(cases, objectives)
+            metric: Metric = "ratio" if cases[0].reference is None else "open gap"
+            return metric, 100 * _share_left(cases, objectives)
         gaps = []
         for case, objective in zip(cases, objectives, strict=True):
             with blame(case.name):
@@ -131,11 +135,11 @@ class Benchmark:
         return "gap", fmean(gaps)
 
 
-def _open_gap(cases: Sequence[Case], objectives: Sequence[float]) -> float:
-    """The share left of the way from baseline to reference, averaged over the groups."""
+def _share_left(cases: Sequence[Case], objectives: Sequence[float]) -> float:
+    """The share left of the way from baseline to reference, or to 0, averaged over the groups."""
     sums: defaultdict[str, Floats] = defaultdict(lambda: np.zeros(2))
     for case, objective in zip(cases, objectives, strict=True):
-        sums[case.group] += np.array([objective, case.baseline]) - case.reference
+        sums[case.group] += np.array([objective, case.baseline]) - (case.reference or 0)
     # A few cases alone, as under a limit, may leave the baseline nothing to gain.
     return fmean(left / whole if whole else float(left != 0) for left, whole in sums.values())
 

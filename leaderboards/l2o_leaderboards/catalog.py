@@ -11,8 +11,12 @@ from l2o_envs.problems import problem_for
 from l2o_leaderboards.benchmark import Benchmark, Case
 from l2o_leaderboards.selection.benchmarks import SELECTION_BENCHMARKS
 from l2o_leaderboards.tsp_benchmarks import TSP_BENCHMARKS
+from l2o_leaderboards.tuning.benchmarks import TUNING_BENCHMARKS
 
-BENCHMARKS = {benchmark.name: benchmark for benchmark in (*TSP_BENCHMARKS, *SELECTION_BENCHMARKS)}
+BENCHMARKS = {
+    benchmark.name: benchmark
+    for benchmark in (*TSP_BENCHMARKS, *SELECTION_BENCHMARKS, *TUNING_BENCHMARKS)
+}
 _REFERENCE = re.compile("opt|best|bks|reference|objective", re.IGNORECASE)
 
 

@@ -107,7 +107,8 @@ def play(
     rules = _Rules(benchmark.problem, benchmark.environment, benchmark.arguments)
     with blame(benchmark.name):
         rules.solver(agent)  # an agent that does not fit fails now, and not in a worker
-    return Workers(jobs).map(partial(_play_batch, agent, rules, seed, budget), _batches(cases))
+    batches = ([case] for case in cases) if benchmark.slow else _batches(cases)
+    return Workers(jobs).map(partial(_play_batch, agent, rules, seed, budget), batches)
 
 
 class _Rules(NamedTuple):

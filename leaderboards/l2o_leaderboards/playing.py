@@ -1,7 +1,8 @@
 """Getting solutions out of any agent: a solver, a policy, a plain function or an SB3 model."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -117,19 +118,29 @@ class Player:
         # The instance alone decides how the episode starts, so that all agents start alike.
         episode_seed = int(instance.digest[:15], 16)
         observation, info = env.reset(seed=episode_seed, options={"instance": instance})
-        if hasattr(self.policy, "reset"):
-            own_seed = np.random.SeedSequence([seed, episode_seed]).generate_state(1)[0]
-            self.policy.reset(info | {"seed": int(own_seed)})
-        act, ended = _actor(self.policy, env), False
-        while not ended:
-            action = act(observation)
-            try:
-                observation, _, ended, _, info = env.step(action)
-            except ValueError as error:
-                raise InputError(str(error)) from None
-        if info["illegal_action"]:
-            raise InputError(f"the agent chose {action}, which the action mask forbids")
+        own_seed = int(np.random.SeedSequence([seed, episode_seed]).generate_state(1)[0])
+        (info,) = deque(steps_of(self.policy, env, observation, info | {"seed": own_seed}), 1)
         return Answer(np.array(info["solution"]))
+
+
+def steps_of(
+    policy: Any, env: Any, observation: Observation, info: dict[str, Any]
+) -> Iterator[dict[str, Any]]:
+    """Play an episode that has just been reset, and yield the info after each step or batch."""
+    if hasattr(policy, "reset"):
+        policy.reset(info)
+    batched = hasattr(policy, "batch") and hasattr(env, "step_many")
+    act, observations, ended = _actor(policy, env), [observation], False
+    while not ended:
+        action = policy.batch(observations) if batched else act(observations[0])
+        try:
+            steps = env.step_many(action) if batched else [env.step(action)]
+        except ValueError as error:
+            raise InputError(str(error)) from None
+        observations, (_, _, ended, _, info) = [step[0] for step in steps], steps[-1]
+        if info.get("illegal_action"):
+            raise InputError(f"the agent chose {action}, which the action mask forbids")
+        yield info
 
 
 def _actor(policy: Any, env: Any) -> Callable[[Observation], Any]:

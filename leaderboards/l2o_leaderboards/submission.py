@@ -21,7 +21,7 @@ class Episode(Settings):
 
     instance: str
     objective: float
-    solution: list[StrictInt] = Field(repr=False)
+    solution: list[StrictInt] | list[dict[str, JsonValue]] = Field(repr=False)
 
 
 class Submission(StoredFormat):
@@ -32,8 +32,8 @@ class Submission(StoredFormat):
     limit
         If only the first so many instances were played, their number. Boards omit such a run.
     score, metric
-        The mean ``gap`` to the references or the ``open gap``, in percent, or the mean
-        ``objective``.
+        In percent the mean ``gap`` to the references, the ``open gap``, or the ``ratio`` to a
+        baseline; or else the mean ``objective``.
     seconds, cpu_seconds
         The agent's time over all instances and processes, with fitting and without compiling.
     """

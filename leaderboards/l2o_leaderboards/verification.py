@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from l2o_envs.core.errors import InputError, InvalidSolutionError, blame
 from l2o_envs.core.problem import PathLike
 from l2o_envs.core.provenance import processor, versions
+from l2o_envs.problems import PROBLEMS
 from l2o_leaderboards.agents import is_baseline, is_registered, load_agent
 from l2o_leaderboards.benchmark import ROUNDING, Benchmark, Case, digest_of
 from l2o_leaderboards.catalog import find_benchmark
@@ -38,7 +39,7 @@ def verify(
     *,
     rerun: bool = False,
     agent: Any = None,
-    sample: int = 5,
+    sample: int | None = None,
     seed: int | None = None,
 ) -> Verdict:
     """Check a submission, or raise ``VerificationError`` with the reason why it fails.
@@ -46,7 +47,8 @@ def verify(
     Parameters
     ----------
     rerun
-        Also run the agent again, on ``sample`` instances drawn by ``seed`` or at random.
+        Also run the agent again, on ``sample`` instances drawn by ``seed`` or at random. The
+        default is five, or one where an episode takes seconds.
     agent
         The agent to run, or its name. Without it only our own are run: never what a file names.
     """
@@ -57,7 +59,8 @@ def verify(
         verdict = Verdict(submission, _rescore(submission, benchmark, cases))
         if not rerun:
             return verdict
-        chosen = sorted(random.Random(seed).sample(range(len(cases)), min(sample, len(cases))))
+        count = min(sample or (1 if benchmark.slow else 5), len(cases))
+        chosen = sorted(random.Random(seed).sample(range(len(cases)), count))
         obstacle = _rerun(submission, benchmark, {i: cases[i] for i in chosen}, agent)
     return verdict._replace(status="checked" if obstacle else "reproduced", note=obstacle)
 
@@ -127,7 +130,7 @@ def _rerun(submission: Submission, benchmark: Benchmark, cases: dict[int, Case],
 def _made_elsewhere(submission: Submission, benchmark: Benchmark) -> bool:
     """Whether anything differs here that its result may rest on. A baseline's rests on little."""
     here = versions()
-    if is_baseline(submission.agent, benchmark.problem_name):
+    if benchmark.problem_name in PROBLEMS and is_baseline(submission.agent, benchmark.problem_name):
         return any(submission.versions.get(name) != here[name] for name in ("l2o-envs", "numpy"))
     return submission.hardware != processor() or not submission.versions.items() <= here.items()
 

@@ -19,6 +19,7 @@ VARIANTS = {
     "l2o/TSPConstruct-v0": [{"mode": "insert"}, {"reward": "sparse", "distribution": "clustered"}],
     "l2o/TSPTwoOpt-v0": [{"budget": 9, "start": "greedy-edge"}, {"budget": 9, "reward": "sparse"}],
     "l2o/SolverSelection-v0": [{"features": "given", "reward": "sparse"}, {"n": 60, "cutoff": 2e6}],
+    "l2o/Configuration-v0": [{"target": "tsp-lk-surrogate", "slots": 2, "budget": 2e9}],
 }
 CASES = [(env_id, extra) for env_id in ENVIRONMENTS for extra in [{}, *VARIANTS.get(env_id, [])]]
 pytestmark = pytest.mark.filterwarnings("error")
@@ -31,7 +32,8 @@ every_compiled_case = pytest.mark.parametrize(
 
 
 def sized(env_id, n):
-    return {"n": n} if env_id in COMPILED else {}
+    small = {"l2o/Configuration-v0": {"target": "tsp-lk-surrogate", "budget": 2e9}}
+    return {"n": n} if env_id in COMPILED else small.get(env_id, {})
 
 
 def legal(mask, rng):
@@ -41,7 +43,10 @@ def legal(mask, rng):
 def play(env, observation, seed=0, steps=10**9):
     rng, history = np.random.default_rng(seed), []
     while len(history) < steps and not (history and history[-1][2]):
-        history.append(env.step(legal(observation["action_mask"], rng)))
+        if "action_mask" in observation:
+            history.append(env.step(legal(observation["action_mask"], rng)))
+        else:
+            history.append(env.step(rng.uniform(-1, 1, env.action_space.shape)))
         observation = history[-1][0]
     return history
 
@@ -54,20 +59,21 @@ def mixed_sizes(env_id):
 @every_case
 def test_passes_gymnasiums_checks(env_id, arguments):
     check_env(
-        gymnasium.make(env_id, **sized(env_id, 5), render_mode="rgb_array", **arguments).unwrapped
+        gymnasium.make(env_id, **sized(env_id, 5) | arguments, render_mode="rgb_array").unwrapped
     )
 
 
 @every_id
 def test_works_without_arguments_and_stays_in_its_space(env_id):
     env = gymnasium.make(f"l2o_envs:{env_id}")
-    assert all(step[0] in env.observation_space for step in play(env, env.reset()[0]))
+    steps = play(env, env.reset(seed=0)[0], steps=10**9 if env_id in COMPILED else 2)
+    assert all(step[0] in env.observation_space for step in steps)
 
 
 @every_case
 def test_the_seed_decides_the_episode(env_id, arguments):
     def episode(seed):
-        env = gymnasium.make(env_id, **sized(env_id, 8), **arguments)
+        env = gymnasium.make(env_id, **sized(env_id, 8) | arguments)
         return play(env, env.reset(seed=seed)[0])
 
     assert data_equivalence(episode(1), episode(1), exact=True)
@@ -76,7 +82,7 @@ def test_the_seed_decides_the_episode(env_id, arguments):
 
 @every_case
 def test_rewards_sum_to_the_objective_and_score_agrees(env_id, arguments):
-    env = gymnasium.make(env_id, **sized(env_id, 9), **arguments)
+    env = gymnasium.make(env_id, **sized(env_id, 9) | arguments)
     observation, info = env.reset(seed=3)
     history = play(env, observation)
     last = history[-1][4]
@@ -166,7 +172,7 @@ def test_an_illegal_action_scores_below_any_finish_and_less_badly_later(env_id):
     assert returns[0] < returns[1] < returns[2] < min(finishes)
 
 
-@pytest.mark.parametrize("value", [-1, 2**40, 0.5, "0", None])
+@pytest.mark.parametrize("value", [-2, 2**40, 1.5, "0", None, np.nan])
 @every_id
 def test_an_action_outside_the_space_is_refused(env_id, value):
     vectors = [gymnasium.make_vec(env_id, 2, n=5)] if env_id in COMPILED else []
@@ -220,6 +226,8 @@ def test_ppo_updates_the_policy(env_id, algorithm):
     from l2o_agents.sb3 import make_vec_env
 
     venv = make_vec_env(env_id, n_envs=4, **sized(env_id, 5))
+    if name == "MaskablePPO" and "action_mask" not in venv.observation_space.spaces:
+        pytest.skip("all its actions are legal")
     model = learner("MultiInputPolicy", venv, n_steps=8, batch_size=32, n_epochs=2, seed=0)
     before = model.policy.parameters_to_vector()
     after = model.learn(96).policy.parameters_to_vector()

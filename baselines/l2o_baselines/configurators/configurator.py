@@ -16,7 +16,7 @@ from l2o_envs.scenarios.tuning.actions import Brief, Request
 
 
 class SearchPolicy:
-    """Plays the ``Configuration`` environment by a ``search``, one action or one batch at a time."""
+    """Plays ``Configuration`` by a ``search``, one action or one batch at a time."""
 
     environment: ClassVar[str] = "l2o/Configuration-v0"
     _episode: "_Episode | None"

@@ -90,7 +90,11 @@ class Log:
             axes.scatter(spent[stopped], costs[stopped], 8, "grey", alpha=0.4, **marks)
         reigns = [(start, self.standing(values)) for start, _, values in self.promotions]
         line = [(start / self.brief.budget, sign * s.cost) for start, s in reigns if s.runs]
-        line = [point for point in line if self.brief.cutoff or abs(point[1]) <= abs(costs[done]).max(initial=0)]
+        line = [
+            point
+            for point in line
+            if self.brief.cutoff or abs(point[1]) <= abs(costs[done]).max(initial=0)
+        ]
         if line:
             line.append((self.spent / self.brief.budget, line[-1][1]))
             axes.step(*zip(*line, strict=True), "C1", where="post", label="incumbent's mean")

@@ -45,7 +45,9 @@ class Space:
     def __init__(self, definition: cs.ConfigurationSpace) -> None:
         parameters = list(definition.values())
         if not 1 <= len(parameters) <= MAX_PARAMETERS:
-            raise InputError(f"a space has 1 to {MAX_PARAMETERS:,} parameters, not {len(parameters)}")
+            raise InputError(
+                f"a space has 1 to {MAX_PARAMETERS:,} parameters, not {len(parameters)}"
+            )
         self.definition, self.names = definition, tuple(definition)
         self._parameters, self._choices = parameters, list(map(_choices, parameters))
         self.levels = np.array([float(parameter.size) for parameter in parameters])
@@ -53,7 +55,8 @@ class Space:
         self._whole = np.isfinite(self.levels)
         self._log = np.array([getattr(parameter, "log", False) for parameter in parameters])
         self._low, self._high = np.array(
-            [(p.lower, p.upper) if hasattr(p, "lower") else (0, p.size - 1) for p in parameters], float
+            [(p.lower, p.upper) if hasattr(p, "lower") else (0, p.size - 1) for p in parameters],
+            float,
         ).T
         margin = 0.5 * self._whole
         self._start = self._scaled(self._low - margin)
@@ -205,7 +208,9 @@ def _choices(parameter: Any) -> tuple[Value, ...]:
     if hasattr(parameter, "lower"):
         return ()
     listed = getattr(parameter, "choices", None) or getattr(parameter, "sequence", None)
-    values = tuple(v.item() if isinstance(v, np.generic) else v for v in listed or [parameter.value])
+    values = tuple(
+        v.item() if isinstance(v, np.generic) else v for v in listed or [parameter.value]
+    )
     if not all(isinstance(value, Value) for value in values):
         raise InputError(f"the values of {parameter.name} must be numbers, words or truth values")
     return values

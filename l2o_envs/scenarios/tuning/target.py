@@ -98,7 +98,7 @@ class Target(Scenario):
         return hashlib.sha256(repr(facts).encode()).hexdigest()
 
     def for_validation(self) -> Self:
-        """A copy that is scored on the last third of the training instances, and tuned on the rest."""
+        """A copy that is scored on a third of the training instances, and tuned on the rest."""
         kept = len(self.training) - math.ceil(len(self.training) / 3)
         return replace(
             self,
@@ -110,7 +110,9 @@ class Target(Scenario):
     def run(self, run: Run) -> Outcome:
         return next(self.outcomes([run]))
 
-    def outcomes(self, runs: Sequence[Run], workers: Workers = ALONE) -> Generator[Outcome, None, None]:
+    def outcomes(
+        self, runs: Sequence[Run], workers: Workers = ALONE
+    ) -> Generator[Outcome, None, None]:
         """Yield some runs' outcomes in order. Those not known yet are performed and remembered."""
         cutoff, memory = self.cutoff or math.inf, self.memory
         runs = [run if run.cap <= cutoff else run._replace(cap=cutoff) for run in runs]

@@ -1,0 +1,117 @@
+"""``l2o tune``."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from l2o_cli import options
+from l2o_cli.output import format_number, print_json, print_table, printable, progress
+
+if TYPE_CHECKING:
+    from l2o_envs.scenarios.tuning.log import Log
+    from l2o_leaderboards.tuning.report import Report
+
+Files = list[Path] | None
+_FAILURES_SHOWN = 3
+
+
+def tune(
+    target: Annotated[str, Argument(help="A name from 'l2o list targets', or a TOML file.")],
+    agent: Annotated[str, Option("--agent", "--configurator", help=options.AGENT_HELP)] = "smac",
+    settings: options.Settings = None,
+    budget: Annotated[
+        float | None, Option(help="The work to spend, in the target's unit; for a quality, runs.")
+    ] = None,
+    instances: Annotated[Files, Option(help="A file, folder or pattern. May be repeated.")] = None,
+    test_instances: Annotated[Files, Option(help="The same.  [default: a third of them]")] = None,
+    n: Annotated[int | None, Option("--n", help="The size of generated instances.")] = None,
+    distribution: Annotated[str | None, Option(help="Their family.")] = None,
+    cutoff: Annotated[float | None, Option(help="The longest run.")] = None,
+    out: Annotated[
+        Path | None, Option(help="The folder for the history and report.  [default: under runs/]")
+    ] = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = 1,
+    cluster: Annotated[str | None, Option(help="The address of a Dask scheduler.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Tune a solver's parameters. Run it again to resume; Ctrl-C reports the best so far."""
+    import l2o_leaderboards
+    from l2o_envs.scenarios.tuning.catalog import load_target
+
+    with progress(Path(target).stem) as show:
+        chosen = load_target(
+            target,
+            instances=instances or None,
+            test_instances=test_instances or None,
+            n=n,
+            distribution=distribution,
+            cutoff=cutoff,
+        )
+        folder = out or Path("runs", f"{Path(target).stem}-{chosen.digest[:6]}")
+        report = l2o_leaderboards.tune(
+            chosen,
+            agent,
+            budget=budget,
+            out=folder,
+            seed=seed,
+            jobs=jobs,
+            cluster=cluster,
+            settings=options.parse_settings(settings),
+            watch=lambda log: show(log.spent / log.brief.budget, _remark(log, chosen.maximize)),
+        )
+    if as_json:
+        print_json(report.figures() | {"out": str(folder)})
+    else:
+        _print_report(report)
+        print(printable(f"\nThe history, this report and a plot are in {folder}."))
+
+
+def _remark(log: "Log", maximize: bool) -> str:
+    runs, cost = log.standing(log.incumbents[0])
+    incumbent = f"incumbent {len(log.promotions) - 1} has {-cost if maximize else cost:.4g}"
+    return f"{len(log.entries):,} runs; {incumbent} over {runs}"
+
+
+def _print_report(report: "Report") -> None:
+    spent = f"{format_number(report.spent)} of {format_number(report.budget)} {report.unit}"
+    remarks = [f"{report.runs:,} runs of {report.tried:,} configurations", spent]
+    remarks += ["interrupted"] * report.interrupted
+    remarks += [f"{report.resumed_runs:,} runs were in the history"] * bool(report.resumed_runs)
+    print(printable(f"{report.target}, tuned by {report.agent}: {'; '.join(remarks)}"), "\n")
+
+    runtime = report.log.brief.cutoff is not None
+    measure = f"PAR10, {report.unit}>" if runtime else "mean quality>"
+    print_table(
+        [f"on {report.test_runs} test runs", measure, "unfinished>"],
+        [
+            ["default", format_number(report.default_cost), report.default_unfinished],
+            ["tuned", format_number(report.tuned_cost), report.tuned_unfinished],
+        ],
+    )
+    if report.changes:
+        low, high = report.gain_interval
+        gain = "The default's cost over the tuned one" if runtime else "The improvement"
+        print(f"\n{gain} is {report.gain:.3g} (95% interval {low:.3g} to {high:.3g}).")
+        if low <= runtime:
+            print("So the test runs do not show that the tuned configuration is better.")
+        print()
+        rows = [
+            [c.parameter, _text(c.default), _text(c.tuned), f"{c.share:.0%}"]
+            for c in report.changes
+        ]
+        print_table(["parameter", "default>", "tuned>", "estimated share of the gain>"], rows)
+    else:
+        print("\nNo configuration proved better than the default.")
+
+    shares = ", ".join(f"{share:.0%} on {kind}" for kind, share in report.spending.items())
+    print(f"\nThe work was spent: {shares or 'on nothing'}.")
+    for failure, count in list(report.failures.items())[:_FAILURES_SHOWN]:
+        print(f"\n{count:,} runs ended like this one:" if count > 1 else "\nOne run ended thus:")
+        print(*(f"  {printable(line)}" for line in failure.splitlines()), sep="\n")
+
+
+def _text(value: object) -> str:
+    return "-" if value is None else value if isinstance(value, str) else json.dumps(value)

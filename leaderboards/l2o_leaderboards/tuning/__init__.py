@@ -1,0 +1,1 @@
+"""Tuning a target from start to report, and the benchmarks for configurators."""

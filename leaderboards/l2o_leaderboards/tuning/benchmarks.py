@@ -1,0 +1,58 @@
+"""The benchmarks on configuration: independent episodes on built-in targets."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
+from itertools import islice, product
+from typing import cast
+
+from l2o_envs.envs.configuration import Tuning
+from l2o_envs.scenarios.tuning.catalog import load_target
+from l2o_envs.scenarios.tuning.target import Target
+from l2o_leaderboards.benchmark import Benchmark, Case
+
+
+@cache
+def _target(name: str, validation: bool) -> Target:
+    return load_target(name).for_validation() if validation else load_target(name)
+
+
+def _cases(names: Sequence[str], count: int, validation: bool, limit: int | None) -> list[Case]:
+    episodes = (Tuning(_target(name, validation), n) for n, name in product(range(count), names))
+    return [
+        Case(x.name, x, baseline=x.target.score({}), group=x.target.name)
+        for x in islice(episodes, limit)
+    ]
+
+
+def _default(cases: Sequence[Case]) -> Mapping[str, Sequence[float]]:
+    return {"default configuration": [cast(float, case.baseline) for case in cases]}
+
+
+def _benchmark(name: str, summary: str, targets: Sequence[str], episodes: int) -> Benchmark:
+    splits = {
+        split: partial(_cases, targets, episodes, split == "validation")
+        for split in ("test", "validation")
+    }
+    environment = "l2o/Configuration-v0"
+    return Benchmark(
+        name, summary, "configuration", splits, environment=environment, lines=_default, slow=True
+    )
+
+
+TUNING_BENCHMARKS = (
+    _benchmark(
+        "configure-surrogate",
+        "tuned over default PAR10, in 20 episodes on each of two surrogates",
+        ["tsp-lk-surrogate", "sat-cadical-surrogate"],
+        20,
+    ),
+    _benchmark(
+        "configure-tsp", "tuned over default PAR10, in 10 episodes on tsp-lk", ["tsp-lk"], 10
+    ),
+    _benchmark(
+        "configure-sat",
+        "tuned over default PAR10, in 10 episodes on sat-cadical",
+        ["sat-cadical"],
+        10,
+    ),
+)

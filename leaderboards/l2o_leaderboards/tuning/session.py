@@ -1,0 +1,104 @@
+"""One tuning run: check the target, play the episode, and judge the result."""
+
+import time
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, cast
+
+from l2o_envs.core.errors import InputError
+from l2o_envs.core.parallel import Workers
+from l2o_envs.core.problem import PathLike
+from l2o_envs.envs.configuration import Configuration
+from l2o_envs.scenarios.scenario import Run
+from l2o_envs.scenarios.tuning.catalog import load_target
+from l2o_envs.scenarios.tuning.history import kept_history
+from l2o_envs.scenarios.tuning.log import Log
+from l2o_envs.scenarios.tuning.target import Target
+from l2o_leaderboards.agents import identify, load_agent
+from l2o_leaderboards.playing import as_solver, steps_of
+from l2o_leaderboards.tuning.report import Report, report_on
+
+#: Tuning stops at once if the default configuration finishes none of its first so many runs.
+_TRIAL_RUNS = 5
+
+
+def tune(
+    target: Target | PathLike,
+    agent: Any = "smac",
+    *,
+    budget: float | None = None,
+    out: PathLike | None = None,
+    seed: int = 0,
+    jobs: int = 1,
+    cluster: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    watch: Callable[[Log], object] = lambda log: None,
+) -> Report:
+    """Tune a target, and compare the result with the default on the test instances.
+
+    The first Ctrl-C ends the search, and the incumbent so far is judged.
+
+    Parameters
+    ----------
+    agent
+        A policy for ``Configuration``, or its name and ``settings``.
+    out
+        A folder for the run history and the report. Runs that are there already are not repeated.
+    jobs, cluster
+        The number of processes, or a Dask scheduler's address. On a work clock they change nothing.
+    watch
+        Called with the episode's log after each batch of runs.
+    """
+    start, workers = time.monotonic(), Workers(jobs, cluster)
+    chosen = replace(load_target(target))  # with no runs remembered that the history would lack
+    if isinstance(agent, str):
+        name, agent = agent, load_agent(agent, "configuration", **settings or {})
+    else:
+        name = identify(agent)[0]
+    as_solver(agent, "configuration", "l2o/Configuration-v0")
+    env = Configuration(chosen, budget=budget, jobs=jobs, cluster=cluster)
+    with nullcontext(0) if out is None else kept_history(Path(out), chosen) as resumed:
+        _try_default(chosen)
+        observation, info = env.reset(seed=seed)
+        log, finished = cast(Log, env.log), False
+        with suppress(KeyboardInterrupt):
+            for _ in steps_of(agent, env, observation, info | {"seed": seed}):
+                watch(log)
+            finished = True
+        report = report_on(chosen, name, log, workers, resumed, not finished, start)
+    if out is not None:
+        report.save(Path(out))
+    return report
+
+
+def _try_default(target: Target) -> None:
+    """A target that is set up wrongly would otherwise spend its whole budget on failures."""
+    default = tuple(target.space.decode(target.space.default).items())
+    for instance in target.training[:_TRIAL_RUNS]:
+        # Not through the memory: once the cause is mended, a failure must not be remembered.
+        run = Run(default, instance, 0, target.cutoff or float("inf"))
+        outcome = target.memory.recall(run) or target.perform(
+            dict(default), target.instances[instance], run.seed, run.cap
+        )
+        if outcome.finished:
+            if target.memory.recall(run) is None:
+                target.memory.remember(run, outcome)
+            return
+        if outcome.work < run.cap:
+            raise DefaultFailsError(f"fails on {target.names[instance]}: {outcome.failure}")
+    tried = min(len(target.training), _TRIAL_RUNS)
+    raise DefaultFailsError(
+        f"finishes none of the first {tried} instances within the cutoff of {target.cutoff:g} "
+        f"{target.unit}. {outcome.failure}"
+    )
+
+
+class DefaultFailsError(InputError):
+    """The default configuration gives no result."""
+
+    several_lines = True
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"the default configuration {cause}".strip())
