@@ -116,14 +116,15 @@ class Target(Scenario):
         """Yield some runs' outcomes in order. Those not known yet are performed and remembered."""
         cutoff, memory = self.cutoff or math.inf, self.memory
         runs = [run if run.cap <= cutoff else run._replace(cap=cutoff) for run in runs]
-        new = [run for run in dict.fromkeys(runs) if memory.recall(run) is None]
+        new = (run for run in dict.fromkeys(runs) if memory.recall(run) is None)
         jobs = ((run, self.instances[run.instance]) for run in new)
-        done = workers.map(partial(_perform, self.perform), jobs, ordered=False)
-        with closing(done):
+        # Alone, a job is made when its turn comes, by when an earlier run may have settled it.
+        made = jobs if workers == ALONE else list(jobs)
+        with closing(workers.map(partial(_perform, self.perform), made, ordered=False)) as done:
             for run in runs:
                 while (outcome := memory.recall(run)) is None:
                     memory.remember(*next(done))
-                if run is runs[-1]:  # closing a pool that is not drained would kill its workers
+                if run is runs[-1] and made:  # closing a busy pool would kill its workers
                     for finished in done:
                         memory.remember(*finished)
                 yield outcome
