@@ -46,5 +46,7 @@ BASELINES = (
     _tsp_solver("ant-colony-system", "ants:AntColonySystem", "ant colony that wears its trails"),
     _tsp_solver("guided-local-search", "guided:GuidedLocalSearch", "2-opt on penalised edges"),
     _configurator("random-search", "random_search:RandomSearch", "uniform configurations, capped"),
+    _configurator("f-race", "racing:FRace", "race a uniform sample, by Friedman's test"),
+    _configurator("irace", "irace:IteratedRace", "race, and sample again around the survivors"),
     _configurator("smac", "smac:Smac", "a forest proposes challengers, which race under caps"),
 )

@@ -35,8 +35,8 @@ class Ledger:
     ----------
     task_limit
         How many tasks there are. Only where seeds do not matter is that finite.
-    spent
-        The work that this search has used.
+    runs, spent
+        How many runs this search has made, and their work.
     results
         For each configuration, by the bytes of its point: the result of each task.
     """
@@ -44,7 +44,7 @@ class Ledger:
     def __init__(self, brief: Brief, rng: np.random.Generator) -> None:
         self.brief, self.space, self.rng = brief, brief.space, rng
         self.task_limit = math.inf if brief.seeded else brief.instances
-        self.spent, self.incumbent = 0.0, brief.space.default
+        self.runs, self.spent, self.incumbent = 0, 0.0, brief.space.default
         self.results: dict[bytes, dict[int, Result]] = {}
         self._task_rng, self._repeats = rng.spawn(1)[0], 0
         self._tasks: list[tuple[int, int]] = []
@@ -84,6 +84,7 @@ class Ledger:
         for (configuration, task), result in zip(new, results, strict=True):
             self.results.setdefault(configuration, {})[task] = result
             self.spent += result.work
+        self.runs += len(new)
         return [self.of(point)[task] for point, task, _ in jobs]
 
     def costs(self, points: Iterable[Floats], tasks: Sequence[int]) -> Search[Floats]:

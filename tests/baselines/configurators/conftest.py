@@ -84,7 +84,7 @@ class Bowl:
 
 
 def bowl(space="mixed", quality=False, runs=200, instances=12, seeded=True, noise=0.3, fragile=0.0):
-    """A target over one of ``SPACES`` or a definition, with a budget of about ``runs`` default runs.
+    """A target over one of ``SPACES`` or a definition, with a budget of ``runs`` default runs.
 
     Its qualities are negative. Runs crash with a chance of ``fragile`` times the worst flaw.
     """
