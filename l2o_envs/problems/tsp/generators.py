@@ -81,10 +81,11 @@ def _gaussian_clusters(points: Floats, rng: Stream, spread: float) -> None:
             point[axis] = place
 
 
-#: All but ``clustered`` are the six families of CTAS (Zhao et al., 2021).
+#: All but ``clustered`` and ``towns`` are the six families of CTAS (Zhao et al., 2021).
 DISTRIBUTIONS: dict[str, Distribution[TSPInstance]] = {
     "uniform": partial(_generate, None, 0.0),
     "clustered": partial(_generate, _gaussian_clusters, 0.05),
+    "towns": partial(_generate, _gaussian_clusters, 0.005),
     "explosion": partial(_generate, mutators.explosion, 0.3),
     "implosion": partial(_generate, mutators.implosion, 0.3),
     "expansion": partial(_generate, mutators.expansion, 0.3),

@@ -24,6 +24,9 @@ TARGETS: dict[str, BuiltIn] = {
     "tsp-eax": BuiltIn("tsp:eax", "Edge assembly crossover, to the best known tour"),
     "tsp-aco": BuiltIn("tsp:aco", "Ant colony optimisation, to the best known tour"),
     "tsp-joint": BuiltIn("tsp:joint", "The choice among those three, and its parameters"),
+    "sat-cadical": BuiltIn("cadical:cadical", "The SAT solver CaDiCaL, until it decides a formula"),
+    "mip-scip": BuiltIn("scip:scip", "SCIP, to a proof, on set covers or on MPS and LP files"),
+    "continuous": BuiltIn("continuous:continuous", "Differential evolution or a swarm, by error"),
 }
 
 
@@ -47,5 +50,7 @@ def load_target(source: Target | PathLike, **options: Any) -> Target:
 
 @lru_cache(maxsize=8)
 def _built_in(name: str, options: Options) -> Target:
-    target: Target = resolve_name(f"l2o_envs.scenarios.tuning.targets.{TARGETS[name].maker}")(options)
+    target: Target = resolve_name(f"l2o_envs.scenarios.tuning.targets.{TARGETS[name].maker}")(
+        options
+    )
     return target

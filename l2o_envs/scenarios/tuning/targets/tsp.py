@@ -14,10 +14,16 @@ from l2o_envs.problems.tsp.problem import TSP
 from l2o_envs.scenarios.scenario import Outcome
 from l2o_envs.scenarios.tsp.features import tsp_features
 from l2o_envs.scenarios.tsp.targets import best_known, race
-from l2o_envs.scenarios.tuning.sources import Options, Split, split_files
+from l2o_envs.scenarios.tuning.sources import Options, Split
 from l2o_envs.scenarios.tuning.space import Space, Values
 from l2o_envs.scenarios.tuning.target import Perform, Target
-from l2o_envs.scenarios.tuning.targets.lazy import Lazy
+from l2o_envs.scenarios.tuning.targets.instances import (
+    BUDGET_CUTOFFS,
+    TEST_SEEDS,
+    Lazy,
+    generated_split,
+    read_split,
+)
 from l2o_envs.solvers.anytime import AnytimeSolver
 from l2o_envs.solvers.parameters import configuration_space
 from l2o_envs.solvers.tsp.ants.solver import AntColony
@@ -30,9 +36,7 @@ SOLVERS: dict[str, type[AnytimeSolver[TSPInstance]]] = {
     "aco": AntColony,
 }
 FEATURES = ("cities", "elongation", "nearest_spacing", "nearest_ties", "neighbor_ties")
-DISTRIBUTION, CITIES = "clustered", 200
-TRAINING, TEST, TEST_SEEDS = 48, 32, 2
-_SEED = 5_000_000
+DISTRIBUTION, CITIES = "towns", 200
 
 
 class Goal(NamedTuple):
@@ -84,7 +88,7 @@ def _target(name: str, space: cs.ConfigurationSpace, perform: Perform, options: 
         training,
         test,
         cutoff,
-        budget=60 * cutoff,
+        budget=BUDGET_CUTOFFS * cutoff,
         unit="ticks",
         test_seeds=TEST_SEEDS,
         load_features=partial(_features, [instances[index] for index in training]),
@@ -94,16 +98,13 @@ def _target(name: str, space: cs.ConfigurationSpace, perform: Perform, options: 
 
 def _split(options: Options) -> Split:
     if options.instances or options.test_instances:
-        files = split_files(options, TSP.format_of)
-        return files._replace(instances=[TSP.read(path) for path in files.instances])
-    family, count = options.distribution or DISTRIBUTION, TRAINING + TEST
+        return read_split(options, TSP.read, TSP.format_of)
     n = whole_number("n", options.n or CITIES, *TSP.sizes)
-    names = [f"{family}-{n}-{index}" for index in range(count)]
-    instances = list(TSP.generate(n, count, family, _SEED))
-    return Split(instances, names, range(TRAINING), range(TRAINING, count))
+    return generated_split(TSP.generate, options.distribution or DISTRIBUTION, n)
 
 
 def _cutoff(n: int) -> float:
+    """At 200 cities, about eight times what the default of ``lk`` needs on average."""
     return 1e4 * max(n, 50) ** 2
 
 

@@ -1,0 +1,1 @@
+"""Propositional satisfiability, for formulas in conjunctive normal form."""

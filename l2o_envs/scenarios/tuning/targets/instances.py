@@ -1,0 +1,50 @@
+"""The instances of the targets that take either a generated family or the user's files."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from l2o_envs.scenarios.tuning.sources import Options, Split, split_files
+
+T = TypeVar("T")
+
+TRAINING, TEST, TEST_SEEDS = 48, 32, 2
+#: An episode's budget pays for this many runs that time out.
+BUDGET_CUTOFFS = 50
+_SEED = 5_000_000
+
+
+def generated_split(
+    generate: Callable[[int, int, str, int], Sequence[Any]], family: str, n: int
+) -> Split:
+    """The instances of ``generate(n, count, family, seed)``."""
+    count = TRAINING + TEST
+    instances = list(generate(n, count, family, _SEED))
+    names = [f"{family}-{n}-{index}" for index in range(count)]
+    return Split(instances, names, range(TRAINING), range(TRAINING, count))
+
+
+def read_split(
+    options: Options, read: Callable[[Path], object], wanted: Callable[[Path], object]
+) -> Split:
+    """The user's instances. All are read now, so that a bad file does not end a long run."""
+    files = split_files(options, wanted)
+    return files._replace(instances=list(map(read, files.instances)))
+
+
+class Lazy(Sequence[T]):
+    """What ``make`` gives for each of some sources, made at most once."""
+
+    def __init__(self, make: Callable[[Any], T], sources: Sequence[Any]) -> None:
+        self._make, self._sources = make, sources
+        self._made: dict[int, T] = {}
+
+    def __len__(self) -> int:
+        return len(self._sources)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return [self[place] for place in range(len(self))[index]]
+        if index not in self._made:
+            self._made[index] = self._make(self._sources[index])
+        return self._made[index]
