@@ -48,5 +48,11 @@ BASELINES = (
     _configurator("random-search", "random_search:RandomSearch", "uniform configurations, capped"),
     _configurator("f-race", "racing:FRace", "race a uniform sample, by Friedman's test"),
     _configurator("irace", "irace:IteratedRace", "race, and sample again around the survivors"),
+    _configurator("paramils", "paramils:ParamILS", "local search, one parameter at a time"),
+    _configurator("gga", "gga:GenderedGenetic", "genetic algorithm in which one gender races"),
+    _configurator("revac", "revac:Revac", "draw from the smoothed values of the best"),
+    _configurator("golden-search", "golden:GoldenSearch", "a golden-section race per parameter"),
     _configurator("smac", "smac:Smac", "a forest proposes challengers, which race under caps"),
+    _configurator("smac3", "peers.smac3:Smac3", "the SMAC3 package (needs the peers extra)"),
+    _configurator("optuna", "peers.optuna:Optuna", "Optuna's TPE (needs the peers extra)"),
 )
