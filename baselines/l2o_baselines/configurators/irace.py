@@ -8,6 +8,7 @@ import numpy as np
 from l2o_baselines.configurators.irace_model import Model
 from l2o_baselines.configurators.ledger import Ledger, Search
 from l2o_baselines.configurators.racing import Racing, affordable, distinct
+from l2o_baselines.configurators.sizing import run_work
 from l2o_envs.core.arrays import Floats
 from l2o_envs.solvers.parameters import categorical, numeric
 
@@ -38,7 +39,7 @@ class IteratedRace(Racing):
         elites = [Model.around(space, space.default, self.deviation)]
         yield from self.pilot(ledger)
         for done in counting():
-            work = ledger.remaining / max(planned - done, 1)
+            runs, work = ledger.runs, ledger.remaining / max(planned - done, 1)
             count = self._challengers(ledger, work, done, len(elites))
             if done:
                 progress = done / max(planned, done + 1)
@@ -52,12 +53,14 @@ class IteratedRace(Racing):
             old, new = np.split(points, [len(elites)])
             order = yield from self.race(ledger, old, new, work, survivors, self.patience)
             elites = [entrants[place] for place in order[:survivors]]
+            if ledger.runs == runs:  # the space is used up
+                return
 
     def _challengers(self, ledger: Ledger, work: float, done: int, elites: int) -> int:
         """Later races are longer. The runs that the elites already have are saved."""
         seen = len(ledger.of(ledger.incumbent))
         tasks = max(self.first_test + min(5, done + 1), seen + 1)
-        saved = elites * seen * ledger.spent / ledger.runs
+        saved = elites * seen * run_work(ledger)
         return max(affordable(ledger, work + saved, tasks) - elites, self.width)
 
     def _next_generation(
@@ -97,7 +100,7 @@ class IteratedRace(Racing):
         return children, stuck
 
     def _draw(self, ledger: Ledger, elites: list[Model], counts: Floats) -> Floats:
-        """Snapped points around each elite. A parameter that its parent lacks is drawn uniformly."""
+        """Snapped points around each elite. What is inactive in the parent is drawn uniformly."""
         space, rng = ledger.space, ledger.rng
         origins = np.repeat([elite.point for elite in elites], counts, axis=0)
         points = np.vstack([e.draw(space, rng, n) for e, n in zip(elites, counts, strict=True)])

@@ -13,12 +13,13 @@ import numpy as np
 from l2o_baselines.configurators.configurator import Configurator
 from l2o_baselines.configurators.ledger import Ledger, Search
 from l2o_baselines.configurators.racing_statistics import conover, friedman, midranks, paired_t
+from l2o_baselines.configurators.sizing import pilot, run_work
 from l2o_envs.core.arrays import Array, Floats
 from l2o_envs.scenarios.tuning.target import FAILED
 from l2o_envs.solvers.parameters import categorical, numeric, preset
 
-#: The share of the budget after which the work of a run is taken as known.
-_PILOT = 0.02
+#: A race is planned for this share of its work, so that it ends in time to promote its winner.
+_PLANNED = 0.9
 
 
 class Race:
@@ -62,7 +63,7 @@ class Race:
         return self._ranks
 
     def order(self) -> Array:
-        """The candidates from the best down. Failures count first, since ranks make light of them."""
+        """The candidates from the best down. Failures count first, as ranks make light of them."""
         totals = (self.ranks() if self.by_rank else self.costs).sum(axis=0)
         return np.lexsort([totals, (self.costs > FAILED / 2).sum(axis=0)])
 
@@ -95,14 +96,10 @@ class Racing(Configurator):
         """Whether runs are capped on this target."""
         return self.capping and ledger.brief.cutoff is not None
 
-    def pilot(self, ledger: Ledger) -> Search[None]:
-        """Find what a run takes: about the default's work if capped, else that of any candidate."""
-        for task in range(int(min(self.first_test, ledger.task_limit))):
-            blind = ledger.brief.cutoff is not None and not self.caps(ledger)
-            others = ledger.space.sample(ledger.rng, self.width * blind)
-            yield from ledger.costs([ledger.incumbent, *others], [task])
-            if ledger.spent >= _PILOT * ledger.brief.budget:
-                return
+    def pilot(self, ledger: Ledger) -> Search[float]:
+        """Under caps a run takes about the default's work. Without, it takes any candidate's."""
+        blind = ledger.brief.cutoff is not None and not self.capping
+        return pilot(ledger, strangers=self.width * blind)
 
     def race(
         self,
@@ -173,7 +170,7 @@ def _opening_tasks(ledger: Ledger, challengers: Floats) -> list[int]:
 
 def affordable(ledger: Ledger, work: float, tasks: float) -> int:
     """How many candidates can run that many tasks for that work, at the mean work of a run."""
-    count = work * ledger.runs / ledger.spent / min(tasks, ledger.task_limit)
+    count = _PLANNED * work / run_work(ledger) / min(tasks, ledger.task_limit)
     # Drawing many times more than the space holds finds nothing new.
     return int(min(count, 8 * math.prod(ledger.space.levels.tolist())))
 
@@ -200,8 +197,9 @@ class FRace(Racing):
 
     def search(self, ledger: Ledger) -> Search[None]:
         yield from self.pilot(ledger)
-        while True:
-            elites = ledger.incumbent[None]
+        runs = -1
+        while ledger.runs > runs:  # a race that needs no run has used the space up
+            runs, elites = ledger.runs, ledger.incumbent[None]
             count = max(affordable(ledger, ledger.remaining, self.tasks), self.width)
             challengers = distinct(ledger.space.sample(ledger.rng, count), elites)
             yield from self.race(ledger, elites, challengers, ledger.remaining)

@@ -34,9 +34,11 @@ def total_cost(ledger: Ledger, point: Floats, tasks: range, bound: float) -> Sea
     """A configuration's summed cost, or infinity as soon as runtimes have passed a bound."""
     if bound == math.inf:
         return float((yield from ledger.costs([point], tasks)).sum())
-    total = 0.0
+    total, known = 0.0, ledger.of(point)
     for task in tasks:
-        (result,) = yield from ledger.run([(point, task, bound - total)])
+        # One call tells the ledger of a repeat. One for each task would look like a used-up space.
+        if task == tasks[0] or (result := known.get(task)) is None or result.capped:
+            (result,) = yield from ledger.run([(point, task, bound - total)])
         total += result.cost
         if result.capped or total > bound:
             return math.inf

@@ -3,8 +3,10 @@ import random
 from typing import NamedTuple
 
 import ConfigSpace as cs
+import numpy as np
 import pytest
 
+from l2o_baselines.configurators.ledger import Ledger
 from l2o_envs.envs.configuration import Configuration
 from l2o_envs.scenarios.scenario import Outcome
 from l2o_envs.scenarios.tuning.log import Log
@@ -129,6 +131,25 @@ def episode(configurator, target, seed=0, batched=True, **arguments):
         observations, (*_, ended, _, info) = [step[0] for step in steps], steps[-1]
         batches.append(len(steps))
     return Played(info["solution"][0], info["objective"], env.log, batches)
+
+
+def part(search, target):
+    """Run ``search(ledger)`` until it returns. Gives its value and the environment's log."""
+    env = Configuration(target)
+    env.reset(seed=0)
+    running, results = search(Ledger(env.brief, np.random.default_rng(0))), None
+    try:
+        while True:
+            steps = env.step_many(env.brief.encode(running.send(results)))
+            results = [env.brief.result(step[0]) for step in steps]
+    except StopIteration as end:
+        return end.value, env.log
+
+
+@pytest.fixture(scope="session")
+def drive():
+    """Runs a part of a search on a target; see ``part``."""
+    return part
 
 
 @pytest.fixture(scope="session")
