@@ -41,6 +41,9 @@ class SearchPolicy:
         """The next actions for ``step_many``, given the observations since the last call."""
         return self._current().act(observations, None)
 
+    def __getstate__(self) -> dict[Any, Any]:
+        return vars(self) | {"_episode": None}  # a generator cannot be copied
+
     def _current(self) -> "_Episode":
         episode: _Episode | None = getattr(self, "_episode", None)
         if episode is None:
@@ -54,7 +57,7 @@ class Configurator(SearchPolicy, Settings):
     _episode: "_Episode | None" = PrivateAttr(None)
 
     def __getstate__(self) -> dict[Any, Any]:
-        return super().__getstate__() | {"__pydantic_private__": {"_episode": None}}
+        return Settings.__getstate__(self) | {"__pydantic_private__": {"_episode": None}}
 
 
 class _Episode:
