@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from l2o_envs.core.arrays import Array, Floats
 from l2o_envs.core.errors import InputError
+from l2o_envs.scenarios.tuning.rules import Column, rule_of
 
 Value: TypeAlias = bool | int | float | str | None
 #: The values of the active parameters, by name.
@@ -49,7 +50,7 @@ class Space:
                 f"a space has 1 to {MAX_PARAMETERS:,} parameters, not {len(parameters)}"
             )
         self.definition, self.names = definition, tuple(definition)
-        self._parameters, self._choices = parameters, list(map(_choices, parameters))
+        self._choices = list(map(choices_of, parameters))
         self.levels = np.array([float(parameter.size) for parameter in parameters])
         self.ordered = np.array([not hasattr(parameter, "choices") for parameter in parameters])
         self._whole = np.isfinite(self.levels)
@@ -63,11 +64,13 @@ class Space:
         self._span = self._scaled(self._high + margin) - self._start
         self._defaults = self._numbers_of({p.name: p.default_value for p in parameters})
         self.default: Floats = self._points(self._defaults)
+        columns = dict(zip(self.names, map(Column, range(len(self)), self._choices), strict=True))
         self._conditions = [
-            (column, condition)
+            (column, rule_of(condition, columns))
             for column, name in enumerate(self.names)
-            for condition in definition.parent_conditions_of[name]
+            for condition in definition.parent_conditions_of[name][:1]  # repeated for each parent
         ]
+        self._forbidden = [rule_of(clause, columns) for clause in definition.forbidden_clauses]
 
     def __len__(self) -> int:
         return len(self.names)
@@ -163,8 +166,10 @@ class Space:
         np.exp(exact, out=exact, where=self._log)
         extent = self._high - self._low + self._whole
         size = np.where(self._log, np.minimum(exact, extent), extent)
-        scale = np.where(self._whole, 1, 10.0 ** -np.floor(np.log10(size / _RESOLUTION)))
-        numbers = np.clip(np.rint(exact * scale) / scale, self._low, self._high)
+        digits = np.where(self._whole, 0, -np.floor(np.log10(size / _RESOLUTION)))
+        # Only powers of ten above 1 are exact, and a value should print as the short number it is.
+        up, down = 10.0 ** np.maximum(digits, 0), 10.0 ** np.maximum(-digits, 0)
+        numbers = np.clip(np.rint(exact * up / down) * down / up, self._low, self._high)
         numbers = np.where(points == 0, self._low, np.where(points == 1, self._high, numbers))
         return np.where(np.abs(points - self.default) < 1e-12, self._defaults, numbers)
 
@@ -189,21 +194,17 @@ class Space:
     def _inspect(self, numbers: Floats) -> tuple[Array, Array]:
         """Which parameters are active, and which configurations are allowed."""
         allowed = np.ones(numbers.shape[:-1], bool)
-        if not (self._conditions or self.definition.forbidden_clauses):
+        if not (self._conditions or self._forbidden):
             return np.ones(numbers.shape, bool), allowed
-        # ConfigSpace's vectors: a row for each parameter, with NaN where it is inactive.
-        vectors = numbers.reshape(-1, len(self)).T.copy()
-        for column, parameter in enumerate(self._parameters):
-            if hasattr(parameter, "lower") or hasattr(parameter, "value"):
-                vectors[column] = _vector(parameter, vectors[column])
+        rows = numbers.reshape(-1, len(self)).copy()
         for column, condition in self._conditions:
-            vectors[column, ~_holds(condition, vectors)] = np.nan
-        for clause in self.definition.forbidden_clauses:
-            allowed &= ~clause.is_forbidden_vector_array(vectors).reshape(allowed.shape)
-        return ~np.isnan(vectors.T.reshape(numbers.shape)), allowed
+            rows[~condition.holds(rows), column] = np.nan
+        for clause in self._forbidden:
+            allowed &= ~clause.holds(rows).reshape(allowed.shape)
+        return ~np.isnan(rows.reshape(numbers.shape)), allowed
 
 
-def _choices(parameter: Any) -> tuple[Value, ...]:
+def choices_of(parameter: Any) -> tuple[Value, ...]:
     """A parameter's values as plain Python ones, unless it is a number."""
     if hasattr(parameter, "lower"):
         return ()
@@ -214,16 +215,3 @@ def _choices(parameter: Any) -> tuple[Value, ...]:
     if not all(isinstance(value, Value) for value in values):
         raise InputError(f"the values of {parameter.name} must be numbers, words or truth values")
     return values
-
-
-def _vector(parameter: Any, numbers: Floats) -> Any:
-    return parameter.to_vector(numbers if hasattr(parameter, "lower") else parameter.value)
-
-
-def _holds(condition: Any, vectors: Floats) -> Array:
-    """ConfigSpace's own evaluation takes an inactive parent to be unequal to any value."""
-    if isinstance(condition, cs.AndConjunction | cs.OrConjunction):
-        parts = np.array([_holds(part, vectors) for part in condition.components])
-        return parts.all(axis=0) if isinstance(condition, cs.AndConjunction) else parts.any(axis=0)
-    known = ~np.isnan(vectors[condition.parent_vector_id])
-    return np.asarray(condition.satisfied_by_vector_array(vectors) & known)
