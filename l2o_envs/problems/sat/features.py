@@ -7,7 +7,7 @@ from l2o_envs.problems.sat.instance import SATInstance
 
 
 def sat_features(instance: SATInstance) -> dict[str, float]:
-    """A formula's features by name. Variables that do not occur are left out, and all are finite."""
+    """A formula's features by name. All are finite. Variables that do not occur are left out."""
     literals, lengths = instance.literals, instance.lengths
     positive = np.bincount(literals[literals > 0], minlength=instance.n + 1)
     negative = np.bincount(-literals[literals < 0], minlength=instance.n + 1)

@@ -1,10 +1,11 @@
-"""Random formulas, each family where it is hardest for its size.
+"""Random formulas, at or near the phase transition of each family.
 
 They draw from ``RandomState``, whose numbers are the same under every version of NumPy.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
@@ -19,20 +20,22 @@ from l2o_envs.problems.sat.instance import SATInstance, from_clauses
 
 #: Clauses for each variable at which half of all large random 3-SAT formulas are satisfiable.
 THRESHOLD = 4.26
+#: At this ratio nearly all of some hundred variables are, and local search does well on them.
+UNDERCONSTRAINED = 3.9
 #: With this weight for each true literal, a planted formula's literals are true half of the time.
 _BALANCE = (5**0.5 - 1) / 2
 _COLORS, _EDGES_PER_VERTEX = 3, 2.3
 
 
-def uniform(n: int, rng: RandomState) -> SATInstance:
-    """Random 3-SAT on n variables at the threshold (Mitchell, Selman and Levesque, 1992)."""
-    variables = _triples(n, rng)
+def uniform(n: int, rng: RandomState, ratio: float = THRESHOLD) -> SATInstance:
+    """Random 3-SAT on n variables (Mitchell, Selman and Levesque, 1992)."""
+    variables = _triples(n, ratio, rng)
     return _three_sat(variables * rng.choice([-1, 1], variables.shape), n)
 
 
 def planted(n: int, rng: RandomState) -> SATInstance:
     """3-SAT around a model that the signs do not betray (Jia, Moore and Strain, 2007)."""
-    variables, model = _triples(n, rng), rng.choice([-1, 1], n + 1)
+    variables, model = _triples(n, THRESHOLD, rng), rng.choice([-1, 1], n + 1)
     patterns = np.arange(1, 8)[:, None] >> np.arange(3) & 1
     weights = _BALANCE ** patterns.sum(axis=1)
     true = patterns[rng.choice(len(patterns), len(variables), p=weights / weights.sum())]
@@ -80,6 +83,7 @@ class Family(NamedTuple):
 
 FAMILIES = {
     "uniform": Family(uniform, (3, 1_000_000)),
+    "underconstrained": Family(partial(uniform, ratio=UNDERCONSTRAINED), (3, 1_000_000)),
     "planted": Family(planted, (3, 1_000_000)),
     "coloring": Family(coloring, (9, 100_000)),
     "quasigroup": Family(quasigroup, (2, 100)),
@@ -93,9 +97,9 @@ def generate(n: int, count: int, distribution: str = "uniform", seed: int = 0) -
     return [make(n, RandomState(divmod(word, 2**32))) for word in spawn_seeds(seed, count).tolist()]
 
 
-def _triples(n: int, rng: RandomState) -> Ints:
+def _triples(n: int, ratio: float, rng: RandomState) -> Ints:
     """Three different variables for each clause."""
-    triples = np.zeros((round(THRESHOLD * n), 3), np.int64)
+    triples = np.zeros((round(ratio * n), 3), np.int64)
     while (repeats := (triples == np.roll(triples, 1, axis=1)).any(axis=1)).any():
         triples[repeats] = rng.randint(1, n + 1, (repeats.sum(), 3))
     return triples

@@ -39,7 +39,7 @@ PRICES = {"propagations": 28, "conflicts": 7500, "decisions": 1500}
 #: The price of starting the solver, and that of handing it a literal.
 START_TICKS, LITERAL_TICKS = 200_000, 200
 #: For each family, the n at which the default configuration needs some 50 million ticks.
-SIZES = {"planted": 185, "uniform": 160, "coloring": 350, "quasigroup": 30}
+SIZES = {"underconstrained": 240, "uniform": 160, "planted": 185, "coloring": 380, "quasigroup": 30}
 _CUTOFF = 4e8
 _MOST_CONFLICTS = 2**31 - 1
 

@@ -1,7 +1,9 @@
 """Our TSP solvers as targets: the ticks that they need to reach the best known tour."""
 
+import json
 from collections.abc import Sequence
 from functools import cache, partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import ConfigSpace as cs
@@ -9,6 +11,7 @@ import numpy as np
 
 from l2o_envs.core.arrays import Floats
 from l2o_envs.core.errors import whole_number
+from l2o_envs.core.files import write_atomically
 from l2o_envs.problems.tsp.instance import TSPInstance
 from l2o_envs.problems.tsp.problem import TSP
 from l2o_envs.scenarios.scenario import Outcome
@@ -37,6 +40,9 @@ SOLVERS: dict[str, type[AnytimeSolver[TSPInstance]]] = {
 }
 FEATURES = ("cities", "elongation", "nearest_spacing", "nearest_ties", "neighbor_ties")
 DISTRIBUTION, CITIES = "towns", 200
+#: What ``best_known`` gives for the instances of that family and size, by the start of each digest.
+STORED = Path(__file__).with_name("tsp_best_known.json")
+_KEY_LENGTH = 16
 
 
 class Goal(NamedTuple):
@@ -69,6 +75,12 @@ def joint(options: Options) -> Target:
         parent: Any = {"parent": choice, "value": name}
         space.add_configuration_space(name, configuration_space(solver), ".", parent)
     return _target("tsp-joint", space, _perform_chosen, options)
+
+
+def store_best_known() -> None:
+    """Solve the default instances again, and replace their stored lengths."""
+    lengths = {x.digest[:_KEY_LENGTH]: best_known(x) for x in _split(Options()).instances}
+    write_atomically(STORED, f"{json.dumps(lengths, indent=0)}\n".encode())
 
 
 def _single(solver: str, options: Options) -> Target:
@@ -108,9 +120,17 @@ def _cutoff(n: int) -> float:
     return 1e4 * max(n, 50) ** 2
 
 
-@cache
 def _goal(instance: TSPInstance) -> Goal:
-    return Goal(instance, best_known(instance))
+    lengths, key = _known_lengths(), instance.digest[:_KEY_LENGTH]
+    if key not in lengths:
+        lengths[key] = best_known(instance)
+    return Goal(instance, lengths[key])
+
+
+@cache
+def _known_lengths() -> dict[str, float]:
+    """The stored lengths, which those found in this process then join."""
+    return dict(json.loads(STORED.read_text()))
 
 
 def _features(instances: Sequence[TSPInstance]) -> Floats:
