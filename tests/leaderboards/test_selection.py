@@ -11,7 +11,7 @@ from l2o_leaderboards.benchmark import Benchmark, Case
 from l2o_leaderboards.selection.benchmarks import fold_cases, selection_benchmark
 
 #: Settings that make the slow selectors quick. CTAS needs cities, and has a test of its own.
-QUICK = {"ppo": {"steps": 512}}
+QUICK = {"ppo": {"steps": 512}, "autofolio": {"runs": 4, "folds": 2}}
 NAMES = [entry.name for entry in SELECTORS if entry.name != "ctas"] + ["random"]
 
 

@@ -34,6 +34,7 @@ SELECTORS = (
     Entry("knn", "neighbours:NearestNeighbours", "the best solver on the most similar instances"),
     Entry("isac", "isac:ISAC", "clusters the instances, and takes each cluster's best solver"),
     Entry("optimal-tree", "optimal_tree:OptimalTree", "a few rules, found by integer programming"),
+    Entry("autofolio", "autofolio:AutoFolio", "a configurator picks the selector and its settings"),
     Entry("ctas", "ctas:CTAS", "a convolutional network that looks at the cities, not at features"),
     Entry("ppo", "ppo:PPOSelector", "a policy trained in the environment by reinforcement"),
 )

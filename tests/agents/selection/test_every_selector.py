@@ -16,7 +16,8 @@ from l2o_envs.envs.solver_selection import SolverSelection
 from l2o_envs.scenarios.attempt import Trial, replay
 
 CLASSES = {entry.name: entry.path for entry in SELECTORS if entry.name not in ("ctas", "ppo")}
-CASES = [(name, {}) for name in CLASSES] + [
+QUICK = {"autofolio": {"runs": 4, "folds": 2}}
+CASES = [(name, QUICK.get(name, {})) for name in CLASSES] + [
     (name, {"estimator": estimator})
     for name in ("regression", "classification", "pairwise-regression")
     for estimator in ("tree", "svm", "mlp")
@@ -24,7 +25,7 @@ CASES = [(name, {}) for name in CLASSES] + [
 
 
 @pytest.fixture(
-    scope="module", params=CASES, ids=lambda case: "-".join([case[0], *case[1].values()])
+    scope="module", params=CASES, ids=lambda case: "-".join([case[0], *map(str, case[1].values())])
 )
 def blank(request):
     name, settings = request.param
