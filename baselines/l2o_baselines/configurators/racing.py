@@ -20,6 +20,8 @@ from l2o_envs.solvers.parameters import categorical, numeric, preset
 
 #: A race is planned for this share of its work, so that it ends in time to promote its winner.
 _PLANNED = 0.9
+#: Steps grow by a task, and are not capped, after each this many. Testing then takes linear time.
+_LONG = 100
 
 
 class Race:
@@ -122,10 +124,8 @@ class Racing(Configurator):
         end, quiet = ledger.spent + work, 0
         owed = _opening_tasks(ledger, challengers)
         while len(race.costs) < ledger.task_limit:
-            done, alive, before = len(race.costs), len(race), ledger.spent
-            # With no challenger left, the elites' old results need only be looked up.
-            tasks = owed[done : None if race.elite.all() else done + 1] or [done]
-            yield from self._step(ledger, race, tasks)
+            alive, before = len(race), ledger.spent
+            yield from self._step(ledger, race, _next_tasks(ledger, race, owed))
             level, testing = len(race.costs) >= len(owed), len(race.costs) >= self.first_test
             if testing:
                 race.drop(race.beaten(1 - self.confidence) & (level | ~race.elite))
@@ -140,7 +140,7 @@ class Racing(Configurator):
     def _step(self, ledger: Ledger, race: Race, tasks: Sequence[int]) -> Search[None]:
         """Run the living. With capping the elites go first, and their median total is the bound."""
         pacers = race.elite
-        if not self.caps(ledger) or pacers.all():
+        if not self.caps(ledger) or pacers.all() or len(tasks) > 1:
             race.record((yield from ledger.costs(race.points, tasks)).T)
             return
         if not pacers.any():
@@ -166,6 +166,14 @@ def _opening_tasks(ledger: Ledger, challengers: Floats) -> list[int]:
     more = 1 + seen // 2 * all(map(ledger.of, challengers))
     new = range(seen, int(min(seen + more, ledger.task_limit)))
     return [*new, *ledger.rng.permutation(seen).tolist()]
+
+
+def _next_tasks(ledger: Ledger, race: Race, owed: list[int]) -> Sequence[int]:
+    """The tasks of the next step, which is a single one unless the race is long."""
+    done = len(race.costs)
+    # With no challenger left, the elites' old results need only be looked up.
+    end = len(owed) if race.elite.all() and done < len(owed) else done + 1 + done // _LONG
+    return owed[done:end] or range(done, int(min(end, ledger.task_limit)))
 
 
 def affordable(ledger: Ledger, work: float, tasks: float) -> int:
