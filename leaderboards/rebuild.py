@@ -2,6 +2,7 @@
 
 python leaderboards/rebuild.py references tsp100 --agent exact
 python leaderboards/rebuild.py scenario --jobs 2
+python leaderboards/rebuild.py surrogates --target tsp-lk
 python leaderboards/rebuild.py results --benchmark tsp100
 python leaderboards/rebuild.py standings
 """
@@ -9,16 +10,27 @@ python leaderboards/rebuild.py standings
 import re
 import time
 import tomllib
+from collections import deque
 from itertools import product
 from pathlib import Path
 
 import typer
 
+from l2o_baselines.configurators.irace import IteratedRace
+from l2o_baselines.configurators.smac import Smac
 from l2o_envs import Budget, score
+from l2o_envs.envs.configuration import Configuration
 from l2o_envs.scenarios.tsp.recording import record
+from l2o_envs.scenarios.tuning.catalog import load_target
+from l2o_envs.scenarios.tuning.space import Values
+from l2o_envs.scenarios.tuning.target import Target
+from l2o_envs.scenarios.tuning.targets.surrogate import STORED, fit_surrogate, save_surrogate
+from l2o_envs.scenarios.tuning.targets.surrogate_recording import held_out_accuracy, record_runs
+from l2o_envs.scenarios.tuning.targets.tsp import store_best_known
 from l2o_leaderboards import evaluate, load_agent
 from l2o_leaderboards.benchmark import ROUNDING, PinnedSet
 from l2o_leaderboards.catalog import BENCHMARKS
+from l2o_leaderboards.playing import steps_of
 from l2o_leaderboards.references import (
     DIGEST_LENGTH,
     FOLDER,
@@ -67,6 +79,34 @@ def references(
 def scenario(journal: Path = Path("runs/tsp-scenario.jsonl"), jobs: int = 1) -> None:
     """Record the TSP selection scenario, going on from the journal if there is one."""
     record(journal, jobs)
+
+
+@app.command()
+def surrogates(
+    target: str = ".*",
+    folder: Path = Path("runs/surrogates"),
+    ticks: float = 3.4e11,
+    best_known: bool = False,
+) -> None:
+    """Record the targets that match, going on from the folder's runs, and fit their surrogates.
+
+    With --best-known, first find the tours that end the runs of the TSP targets again.
+    """
+    if best_known:
+        store_best_known()
+    for name, path in STORED.items():
+        if re.fullmatch(target, name):
+            real = load_target(name)
+            runs = record_runs(real, _tune, folder / name, ticks)
+            save_surrogate(path, fit_surrogate(real, runs))
+            print(f"{name}: {len(runs)} runs, {held_out_accuracy(real, runs)}", flush=True)
+
+
+def _tune(target: Target, seed: int) -> Values:
+    env, policy = Configuration(target), (IteratedRace, Smac)[seed % 2]()
+    observation, info = env.reset(seed=seed)
+    (last,) = deque(steps_of(policy, env, observation, info | {"seed": seed}), 1)
+    return dict(last["solution"][0])
 
 
 @app.command()

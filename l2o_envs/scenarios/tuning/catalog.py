@@ -25,6 +25,10 @@ TARGETS: dict[str, BuiltIn] = {
     "tsp-aco": BuiltIn("tsp:aco", "Ant colony optimisation, to the best known tour"),
     "tsp-joint": BuiltIn("tsp:joint", "The choice among those three, and its parameters"),
     "sat-cadical": BuiltIn("cadical:cadical", "The SAT solver CaDiCaL, until it decides a formula"),
+    "tsp-lk-surrogate": BuiltIn("surrogate:tsp_lk", "A model of recorded runs of tsp-lk"),
+    "sat-cadical-surrogate": BuiltIn(
+        "surrogate:sat_cadical", "A model of recorded runs of sat-cadical"
+    ),
     "mip-scip": BuiltIn("scip:scip", "SCIP, to a proof, on set covers or on MPS and LP files"),
     "continuous": BuiltIn("continuous:continuous", "Differential evolution or a swarm, by error"),
 }
