@@ -85,14 +85,15 @@ class Forest(NamedTuple):
             joined = np.concatenate(links)
             part = np.repeat(np.arange(len(links)), list(map(len, links)))
             splits, leaves = (np.cumsum([0, *map(len, each)])[part] for each in (features, values))
-            return np.where(joined.T >= 0, joined.T + splits, joined.T - leaves).T
+            shifts = np.where(joined.T >= 0, splits, -leaves).T
+            return np.asarray(joined + shifts, np.int32, order="C")
 
         gains = np.sum(importances, axis=0, dtype=float)
         return Forest(
-            renumbered(roots).astype(np.int32),
+            renumbered(roots),
             np.concatenate(features, dtype=np.int32),
             np.concatenate(thresholds, dtype=np.float32),
-            renumbered(children).astype(np.int32, order="C"),
+            renumbered(children),
             np.concatenate(values, dtype=np.float32),
             (gains / (gains.sum() or 1)).astype(np.float32),
         )
