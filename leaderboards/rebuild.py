@@ -26,7 +26,7 @@ from l2o_leaderboards.references import (
     read_references,
     write_references,
 )
-from l2o_leaderboards.standings import reference_lines, row_of, write_standings
+from l2o_leaderboards.standings import published, reference_lines, row_of, write_standings
 
 HERE = Path(__file__).parent
 CPU_SECONDS = 600
@@ -99,12 +99,15 @@ def _enter(agent: str, settings: dict[str, object], benchmark: str, path: Path) 
 
 
 @app.command()
-def standings() -> None:
-    """Verify every submission, running the agent again where its board asks for that."""
+def standings(benchmark: str = ".*") -> None:
+    """Verify the submissions of the boards that match, running agents again where a board asks."""
     code = tomllib.loads((HERE / "entries.toml").read_text())["code"]
-    paths = sorted(HERE.glob("results/*/*.json.gz"))
-    lines = [row for benchmark in BENCHMARKS.values() for row in reference_lines(benchmark)]
-    write_standings([row_of(path, code.get(path.name)) for path in paths] + lines)
+    rows = [row for row in published() if not re.fullmatch(benchmark, row.benchmark)]
+    for name in filter(re.compile(benchmark).fullmatch, BENCHMARKS):
+        paths = sorted(HERE.glob(f"results/{name}/*.json.gz"))
+        rows += [row_of(path, code.get(path.name)) for path in paths]
+        rows += reference_lines(BENCHMARKS[name])
+    write_standings(rows)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Per-instance algorithm selection (Rice, 1976), with feature costs and schedules."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import gymnasium
 import numpy as np
@@ -114,7 +114,7 @@ class SolverSelection(gymnasium.Env[Observation, Any]):
     @staticmethod
     def arguments_for(trial: Trial) -> dict[str, Any]:
         """The arguments of an environment that can play a recorded trial."""
-        assert isinstance(table := trial.scenario, RunTable)
+        table = cast(RunTable, trial.scenario)
         return {"scenario": table, "split": "test", "fold": int(table.folds[trial.index])}
 
     def reset(

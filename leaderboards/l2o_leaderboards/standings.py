@@ -49,12 +49,17 @@ def standings(
     """
     if benchmark is not None:
         choose("benchmark", benchmark, BENCHMARKS)
-    rows = TypeAdapter(list[Row]).validate_json(_SHIPPED.read_bytes())
+    rows = published()
     for path in submissions:
         rows.append(row_of(path, agent).model_copy(update={"file": str(path)}))
         if benchmark not in (None, rows[-1].benchmark):
             raise InputError(f"{path}: it is for {rows[-1].benchmark}, not {benchmark}")
     return [row for row in ranked(rows) if benchmark in (None, row.benchmark)]
+
+
+def published() -> list[Row]:
+    """The rows that come with the package."""
+    return TypeAdapter(list[Row]).validate_json(_SHIPPED.read_bytes())
 
 
 def row_of(path: PathLike, agent: Any = None, *, rerun: bool = True) -> Row:

@@ -91,7 +91,7 @@ def test_a_failed_verification_exits_with_one(l2o, tmp_path):
     ],
 )
 def test_bad_input_gives_one_line_and_exit_code_two(l2o, tmp_path, line, cause):
-    (tmp_path / "cut.tsp").write_text(BOX[:-6])
+    (tmp_path / "cut.tsp").write_text((tmp_path / "box.tsp").read_text()[:-6])
     code, out, err = l2o(line)
     assert (code, out, len(err.splitlines())) == (2, "", 1)
     assert cause in err

@@ -1,7 +1,6 @@
 """The committed submissions against the standings that the package ships."""
 
 import os
-import tomllib
 from pathlib import Path
 
 import pytest
@@ -10,7 +9,7 @@ import l2o_zoo
 from l2o_leaderboards import Submission, standings, verify
 from l2o_leaderboards.catalog import BENCHMARKS
 from l2o_leaderboards.public_data import sources
-from l2o_leaderboards.standings import row_of
+from l2o_leaderboards.standings import reference_lines, row_of
 
 RESULTS = Path(__file__).parents[2] / "leaderboards" / "results"
 
@@ -20,11 +19,10 @@ def test_the_standings_are_what_the_submissions_give(name):
     needed = [file for file in sources() if file.startswith(f"{name}/")]
     if not all(Path(os.environ["L2O_DATA"], file).exists() for file in needed):
         pytest.skip(f"needs the public files in $L2O_DATA/{name}")
-    code = tomllib.loads(RESULTS.with_name("entries.toml").read_text())["code"]
-    recomputed = [row_of(path, code.get(path.name)) for path in (RESULTS / name).iterdir()]
+    recomputed = [row_of(path, rerun=False) for path in (RESULTS / name).iterdir()]
     facts = [
-        {row.model_dump_json(exclude={"rank"}) for row in rows}
-        for rows in (recomputed, standings(name))
+        {row.model_dump_json(exclude={"rank", "status"}) for row in rows}
+        for rows in ([*recomputed, *reference_lines(BENCHMARKS[name])], standings(name))
     ]
     assert facts[0] == facts[1] != set()
 
@@ -32,5 +30,15 @@ def test_the_standings_are_what_the_submissions_give(name):
 @pytest.mark.parametrize("name", l2o_zoo.names())
 def test_every_zoo_model_reproduces_its_row(name):
     pytest.importorskip("torch")
-    submission = Submission.load(RESULTS / "tsp20" / f"zoo-{name}.json.gz")
+    paths = [RESULTS / board / f"zoo-{name}.json.gz" for board in BENCHMARKS]
+    submission = Submission.load(next(filter(Path.exists, paths)))
     assert verify(submission, rerun=True, sample=8, seed=0).status == "reproduced"
+
+
+@pytest.mark.parametrize(
+    "path",
+    [*sorted(RESULTS.glob("tsp100-2opt/*")), RESULTS / "select-tsp" / "auto.json.gz"],
+    ids=lambda path: path.name,
+)
+def test_a_row_that_needs_a_rerun_is_reproduced(path):
+    assert row_of(path).status == "reproduced"

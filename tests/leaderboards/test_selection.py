@@ -11,7 +11,7 @@ from l2o_leaderboards.benchmark import Benchmark, Case
 from l2o_leaderboards.selection.benchmarks import fold_cases, selection_benchmark
 
 #: Settings that make the slow selectors quick. CTAS needs cities, and has a test of its own.
-QUICK = {"ppo": {"steps": 512}}
+QUICK = {"ppo": {"steps": 512, "n_envs": 8, "n_steps": 16, "batch_size": 64}}
 NAMES = [entry.name for entry in SELECTORS if entry.name != "ctas"] + ["random"]
 
 
@@ -28,7 +28,7 @@ def test_the_report_equals_a_calculation_by_hand(planted):
     def par10(runtimes):
         return np.mean([time if time <= 100 else 1000 for time in runtimes])
 
-    chosen = [runs[int(row[0] >= 0)] for runs, row in zip(table.performance, table.features)]
+    chosen = table.performance[range(40), (table.features[:, 0] >= 0).astype(int)]
     score = np.mean([par10(runs + 0.5) for runs in chosen])
     vbs = np.mean([min(map(par10, runs)) for runs in table.performance])
     report = cross_validate(by_side, table)
