@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import Field
 
 from l2o_agents.selection.featured import Scaling
-from l2o_agents.selection.planning import best_schedule
+from l2o_agents.selection.planning import best_schedule, log_times
 from l2o_agents.selection.schedules import presolving_schedule
 from l2o_agents.selection.selector import Selector
 from l2o_agents.selection.similarity import Similarity
@@ -35,11 +35,11 @@ class AutoSettings(Settings):
     Attributes
     ----------
     samples
-        The runs that are drawn to plan one instance's schedule. With 0 there is no schedule.
+        The runs that are drawn to plan one instance's schedule.
     """
 
-    trees: int = Field(210, ge=30, le=10_000)
-    samples: int = Field(1024, ge=0, le=100_000)
+    trees: int = Field(180, ge=30, le=10_000)
+    samples: int = Field(1024, ge=16, le=100_000)
 
 
 class Auto(Selector):
@@ -51,6 +51,9 @@ class Auto(Selector):
         The slices that come first, as (solver, level).
     groups
         Those that it then buys, by their place in the menu.
+    scheduling
+        False if it commits at once: solvers are judged by quality, or the single best one did
+        clearly better on the held-out instances.
     """
 
     settings_type = AutoSettings
@@ -58,33 +61,39 @@ class Auto(Selector):
     def learn(self, table: RunTable) -> None:
         self._remember(table.penalised / (table.menu.cutoff or 1))
         rows = np.linspace(0, len(table) - 1, min(len(table), JUDGED)).astype(int)
-        rivals, options = [], _group_options(table)
-        for done, groups in enumerate(options, 1):
-            rival = copy(self)
-            rivals.append((rival._learn_with(table, groups, rows), rival))
+        options = _group_options(table)
+        losses = self._learn_with(table, options[0], rows)
+        for done, groups in enumerate(options[1:], 1):
             self.watch(done / len(options))
-        losses, best = min(rivals, key=lambda rival: rival[0].mean())
-        excess = losses - table.losses[rows, table.single_best]
-        if excess.mean() > excess.std() / np.sqrt(len(rows)):
-            best = rivals[0][1]
-            best.scheduling = False
-        vars(self).update(vars(best))
+            rival = copy(self)
+            if _beats(cheaper := rival._learn_with(table, groups, rows), losses, errors=0.5):
+                losses = cheaper
+                vars(self).update(vars(rival))
+        if _beats(table.losses[rows, table.single_best], losses, errors=1):
+            self._learn_model(table, [], scheduling=False)
 
     def _remember(self, results: Floats) -> None:
         """Keep the penalised results, where a runtime is a share of the cutoff."""
         self.results = results.astype(np.float32)
         self._losses = self.menu.losses(self.results.mean(axis=2, dtype=float))
         self._times = np.where(self.results < PENALTY, self.results, np.inf)
+        self._solvable = np.isfinite(self._times).any(axis=(1, 2))
 
-    def _learn_with(self, table: RunTable, groups: list[int], rows: Ints) -> Floats:
-        """Fit to some groups, and return the losses on some instances, each one held out."""
-        menu, features = table.menu, squash(table.features)
-        self.groups, self.scaling = groups, Scaling.of(features, menu.columns(groups))
+    def _learn_model(self, table: RunTable, groups: list[int], *, scheduling: bool) -> Array:
+        """Fit to some groups. Return, by instance, which trees did not see it."""
+        features = squash(table.features)
+        self.groups, self.scaling = groups, Scaling.of(features, table.menu.columns(groups))
         self.presolvers: list[tuple[int, int]] = []
-        self.scheduling = bool(menu.cutoff and self.settings.samples)
+        self.scheduling = scheduling
         self.similarity, unseen = Similarity.grown(
             self.scaling(features), _targets(table), self.settings.trees, self.seed
         )
+        return unseen
+
+    def _learn_with(self, table: RunTable, groups: list[int], rows: Ints) -> Floats:
+        """Fit with presolvers, and return the losses on some instances, each one held out."""
+        menu = table.menu
+        unseen = self._learn_model(table, groups, scheduling=menu.cutoff is not None)
         judged, buying, plans = table.subset(rows), list(map(menu.buy, groups)), []
         for row in rows.tolist():
             leaves = self.similarity.leaves[row, unseen[row]]
@@ -92,7 +101,7 @@ class Auto(Selector):
             seen = _play(Trial(table, row), buying).observation()
             plans.append(buying + self._plan(menu, weights, seen, self.settings.samples // 4))
         objectives = _objectives(judged, plans)
-        if menu.cutoff and self.scheduling:
+        if menu.cutoff:
             # Whatever else a presolver could gain, the instance's own schedule gains better.
             price = table.feature_costs[:, groups].sum(axis=1).mean() / menu.cutoff
             self.presolvers = presolving_schedule(judged, objectives, budget=min(2 * price, 0.1))
@@ -106,8 +115,8 @@ class Auto(Selector):
             times = self._times
             if menu.cutoff != self.menu.cutoff:
                 times = times * (self.menu.cutoff / menu.cutoff)
-            spent = 1 - seen["remaining"].item()
-            if schedule := best_schedule(times, weights, seen["tried"], spent, samples):
+            spent, hopeful = 1 - seen["remaining"].item(), weights * self._solvable
+            if schedule := best_schedule(times, hopeful, seen["tried"], spent, samples):
                 slices, last = schedule
                 return [*(menu.try_for(*each) for each in slices), last]
         return [int(self._expected(weights).argmin())]
@@ -166,13 +175,13 @@ def _targets(table: RunTable) -> Floats:
     """What the trees tell apart: how hard an instance is for each solver, and which does best."""
     values = table.losses
     if cutoff := table.menu.cutoff:
-        values = np.log(table.penalised / cutoff + 1e-3).mean(axis=2).round(6)
+        values = log_times(table.penalised / cutoff).mean(axis=2).round(6)  # alike on every CPU
     parts = values, values - values.mean(axis=1, keepdims=True)
     return np.hstack([part / (np.sqrt(part.var(axis=0).sum()) or 1) for part in parts])
 
 
 def _group_options(table: RunTable) -> list[list[int]]:
-    """Sets of the cheapest groups, from none to all, each far dearer than the one before."""
+    """Sets of the cheapest groups, from all to none, each far cheaper than the one before."""
     menu, prices = table.menu, table.feature_costs.mean(axis=0)
     chain: list[list[int]] = [[]]
     while rest := [menu.needed([*chain[-1], g]) for g in range(len(prices)) if g not in chain[-1]]:
@@ -182,7 +191,13 @@ def _group_options(table: RunTable) -> list[list[int]]:
         dearer = prices[options[-1]].sum()
         if menu.cutoff and dearer > trifle and prices[groups].sum() < dearer / 2:
             options.append(groups)
-    return [[], *reversed(options)]
+    return [*options, []] if chain else options
+
+
+def _beats(losses: Floats, others: Floats, *, errors: float) -> bool:
+    """Whether losses are lower than others on the same instances, by so many standard errors."""
+    gains = others - losses
+    return bool(gains.mean() > errors * gains.std() / np.sqrt(len(gains)))
 
 
 def _play(trial: Trial, actions: Sequence[int]) -> Attempt:

@@ -5,22 +5,20 @@ al., 2020) whole runtime distributions count. The recorded times are blurred, be
 are cut to fit them exactly fail on new instances.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 from l2o_agents.selection.schedules import Runs, best_slices
-from l2o_envs.core.arrays import Floats
-from l2o_envs.core.jit import allocating_kernel
-from l2o_envs.core.random import Stream, below, uniform
+from l2o_envs.core.arrays import Floats, Ints
 from l2o_envs.scenarios.scenario import PENALTY
 
-_QUANTILES = (np.arange(256) + 0.5) / 256
-_ODDS = _QUANTILES / (1 - _QUANTILES)
-#: Log-logistic factors on a runtime: one for each solver, and one that all of them share.
-_OWN_BLUR, _SHARED_BLUR = np.round(_ODDS**0.3, 4), np.round(_ODDS**0.15, 4)
+#: The scale of the logistic noise on a log runtime, in standard deviations, for one neighbour.
+BLUR = 0.25
 #: How many solvers are tried as the one to commit to.
-_FINALISTS = 2
+FINALISTS = 2
 #: The share of the expected cost that a slice must save.
-_LEAST_GAIN = 0.01
+LEAST_GAIN = 0.02
 
 
 def best_schedule(
@@ -39,40 +37,52 @@ def best_schedule(
     samples
         How many runs to draw.
     """
-    rng = np.zeros(1, np.uint64)
-    runs = _draw(times, weights, tried, spent, samples, rng)
-    if not len(runs.weights):
+    if not weights.any():
         return None
-    costs = runs.weights[:, None] * np.where(runs.times + spent <= 1, runs.times, PENALTY)
+    drawn, shares = _draw(times, weights / weights.sum(), samples)
+    in_time = drawn + spent <= 1
+    telling = in_time.any(axis=1) & (drawn >= tried).all(axis=1)
+    if not telling.any():
+        return None
+    runs = Runs(drawn[telling], shares[telling] / shares[telling].sum(), spent)
+    costs = runs.weights @ np.where(in_time, drawn, PENALTY)[telling]
     options = [
-        (*best_slices(runs, runs.times[:, last].copy(), 1.0, _LEAST_GAIN), last)
-        for last in np.argsort(costs.sum(axis=0), stable=True)[:_FINALISTS].tolist()
+        (*best_slices(runs, runs.times[:, last].copy(), 1.0, LEAST_GAIN), last)
+        for last in np.argsort(costs, stable=True)[:FINALISTS].tolist()
     ]
     slices, _, last = min(options, key=lambda option: option[1])
     return slices, last
 
 
-@allocating_kernel
-def _draw(
-    times: Floats, weights: Floats, tried: Floats, spent: float, samples: int, rng: Stream
-) -> Runs:
-    """Draw blurred runs by systematic sampling, and keep those that agree with the failures."""
-    # Unlikely instances are drawn more often than their due, because their timeouts are costly.
-    chances = np.sqrt(weights)
-    chances *= samples / chances.sum()
+def log_times(times: Floats) -> Floats:
+    """The logarithm of shares of the cutoff, which hardly tells the very short ones apart."""
+    logs: Floats = np.log(times + 1e-3)
+    return logs
+
+
+def _draw(times: Floats, weights: Floats, samples: int) -> tuple[Floats, Floats]:
+    """Blurred runs, by systematic sampling, and their weights."""
     _, solvers, repetitions = times.shape
-    drawn, shares = np.empty((samples + 1, solvers)), np.empty(samples + 1)
-    count, due = 0, uniform(rng)
-    for instance, chance in enumerate(chances):
-        due += chance
-        while due >= 1:
-            due -= 1
-            shared, possible = _SHARED_BLUR[below(rng, len(_SHARED_BLUR))], True
-            for solver in range(solvers):
-                time = times[instance, solver, below(rng, repetitions)]
-                drawn[count, solver] = time * shared * _OWN_BLUR[below(rng, len(_OWN_BLUR))]
-                possible &= drawn[count, solver] > tried[solver] or tried[solver] == 0
-            if possible and drawn[count].min() + spent <= 1:
-                shares[count] = weights[instance] / chance
-                count += 1
-    return Runs(drawn[:count], shares[:count] / shares[:count].sum(), spent)
+    # Unlikely instances are drawn more often than their due, because their timeouts are costly.
+    roots = np.sqrt(weights)
+    rows = np.searchsorted(np.cumsum(roots), (np.arange(samples) + 0.5) / samples * roots.sum())
+    picks, noise = _luck(samples, solvers, repetitions)
+    drawn = times.reshape(len(times), -1)[rows[:, None], picks]
+    shares = roots[rows] / roots[rows].sum()
+
+    # An instance's hardness is blurred for all solvers alike: they must not look more diverse
+    # than they are. The width shrinks with the number of neighbours, as in Silverman's rule.
+    logs = log_times(np.minimum(drawn, 2))
+    hardness = logs.mean(axis=1, keepdims=True)
+    parts = np.hstack([hardness, logs - hardness])
+    spread = np.sqrt(shares @ (parts - shares @ parts) ** 2)
+    blur = noise * (BLUR * spread * (weights @ weights / repetitions) ** 0.2)
+    return drawn * np.exp(blur[:, :1] + blur[:, 1:]), shares
+
+
+@lru_cache(maxsize=4)
+def _luck(samples: int, solvers: int, repetitions: int) -> tuple[Ints, Floats]:
+    """Each solver's repetition, and logistic noise. Every decision uses the same."""
+    rng = np.random.default_rng(0)
+    picks = np.arange(solvers) * repetitions + rng.integers(repetitions, size=(samples, solvers))
+    return picks, rng.logistic(size=(samples, 1 + solvers))
