@@ -14,7 +14,7 @@ from l2o_envs.core.arrays import Floats, Ints
 from l2o_envs.scenarios.scenario import PENALTY
 
 #: The scale of the logistic noise on a log runtime, in standard deviations, for one neighbour.
-BLUR = 0.25
+BLUR = 0.2
 #: How many solvers are tried as the one to commit to.
 FINALISTS = 2
 #: The share of the expected cost that a slice must save.
@@ -71,12 +71,13 @@ def _draw(times: Floats, weights: Floats, samples: int) -> tuple[Floats, Floats]
     shares = roots[rows] / roots[rows].sum()
 
     # An instance's hardness is blurred for all solvers alike: they must not look more diverse
-    # than they are. The width shrinks with the number of neighbours, as in Silverman's rule.
+    # than they are. The width shrinks with the number of neighbours, as in Silverman's rule, and
+    # with the repetitions, which bring the solvers' real noise.
     logs = log_times(np.minimum(drawn, 2))
     hardness = logs.mean(axis=1, keepdims=True)
     parts = np.hstack([hardness, logs - hardness])
     spread = np.sqrt(shares @ (parts - shares @ parts) ** 2)
-    blur = noise * (BLUR * spread * (weights @ weights / repetitions) ** 0.2)
+    blur = noise * (BLUR * spread * (weights @ weights) ** 0.2 / repetitions)
     return drawn * np.exp(blur[:, :1] + blur[:, 1:]), shares
 
 
@@ -84,5 +85,7 @@ def _draw(times: Floats, weights: Floats, samples: int) -> tuple[Floats, Floats]
 def _luck(samples: int, solvers: int, repetitions: int) -> tuple[Ints, Floats]:
     """Each solver's repetition, and logistic noise. Every decision uses the same."""
     rng = np.random.default_rng(0)
-    picks = np.arange(solvers) * repetitions + rng.integers(repetitions, size=(samples, solvers))
+    # Draws that follow each other are mostly of one instance, so they take its repetitions in turn.
+    turns = np.argsort(rng.random((samples // repetitions + 1, repetitions, solvers)), axis=1)
+    picks = np.arange(solvers) * repetitions + turns.reshape(-1, solvers)[:samples]
     return picks, rng.logistic(size=(samples, 1 + solvers))
