@@ -62,6 +62,8 @@ class CTASSettings(Settings):
         Whether to turn and mirror the training instances at random.
     views
         How many turned and mirrored pictures a prediction averages.
+    epochs
+        Many more teach the network which training runs happened to time out.
     learning_rate
         At its peak. It rises for a tenth of the training and then falls to zero.
     """
@@ -75,7 +77,7 @@ class CTASSettings(Settings):
     weight_exponent: float = Field(0.5, ge=0, le=2)
     augment: bool = True
     views: int = Field(4, ge=1, le=64)
-    epochs: int = Field(100, ge=1)
+    epochs: int = Field(60, ge=1)
     batch_size: int = Field(64, ge=2)
     learning_rate: float = Field(3e-3, gt=0)
     weight_decay: float = Field(0.05, ge=0)
