@@ -56,7 +56,7 @@ def record(journal: Path, jobs: int = 1, watch: Callable[[int], object] = print)
 
 def arrays_of(journal: list[str]) -> dict[str, Array]:
     """What is stored: a journal's runs, with -1 for a timeout, and the instances' features."""
-    targets, runtimes = zip(*(json.loads(line)[:2] for line in journal), strict=True)
+    targets, runtimes = zip(*map(json.loads, journal), strict=True)
     measured = [
         [features.measure(instance, group) for group in range(len(MENU.groups))]
         for instance in map(portfolio.recorded_instance, range(len(journal)))
