@@ -6,7 +6,6 @@ the few runs here, the result is kept only if it beats the default selector over
 
 from collections.abc import Callable, Iterator, Mapping
 from copy import copy
-from importlib.util import find_spec
 from pkgutil import resolve_name
 from typing import Any
 
@@ -32,11 +31,9 @@ from l2o_envs.scenarios.tuning.target import Target
 
 #: The selectors to choose among: all others that need no torch.
 CANDIDATES = {
-    entry.name: entry.path
-    for entry in SELECTORS
-    if entry.name not in ("autofolio", "ctas", "ppo") and find_spec(entry.path.partition(":")[0])
+    entry.name: entry.path for entry in SELECTORS if entry.name not in ("autofolio", "ctas", "ppo")
 }
-DEFAULT = "auto" if "auto" in CANDIDATES else "regression"
+DEFAULT = "auto"
 _CONFIGURATORS = {each.name: each.target for each in BASELINES if each.problem == "configuration"}
 #: Begins the name of the parameter that says whether a feature group is bought.
 _GROUP = "group:"
