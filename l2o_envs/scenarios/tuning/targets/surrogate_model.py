@@ -8,6 +8,7 @@ the real runs.
 
 import math
 from collections.abc import Iterable, Mapping
+from statistics import median
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,9 +25,11 @@ from l2o_envs.scenarios.tuning.target import Target
 FEWEST_RUNS = 50
 _TREES, _FOLDS, _QUANTILES = 32, 5, 1000
 #: Leaves grow with the runs, so that a tree has some hundreds of them at most.
-_RUNS_PER_LEAF_SIZE = 1000
+_RUNS_PER_LEAF_SIZE = 1300
 #: An instance's hardness is drawn to 0 as if by this many further runs.
 _PRIOR_RUNS = 2
+#: A cap is tight if it is below this many times the median work of the runs that finished.
+_TIGHT_CAP = 4
 
 
 class RunModel(NamedTuple):
@@ -85,7 +88,7 @@ def samples_of(target: Target, runs: Iterable[tuple[Run, Outcome]]) -> Samples:
     if target.cutoff is None:
         raise InputError(f"{target.name} is judged by quality, but a surrogate models runtimes")
     longest: dict[tuple[Any, int, int], tuple[bool, float]] = {}
-    for run, outcome in runs:
+    for run, outcome in _telling(list(runs)):
         crashed = not outcome.finished and outcome.work < min(run.cap, target.cutoff)
         work = target.cutoff if crashed else max(outcome.work, SHORTEST_CAP * target.cutoff)
         longest[run[:3]] = max(longest.get(run[:3], (False, 0.0)), (outcome.finished, work))
@@ -101,7 +104,7 @@ def samples_of(target: Target, runs: Iterable[tuple[Run, Outcome]]) -> Samples:
 def fit_model(target: Target, samples: Samples, seed: int = 0) -> RunModel:
     """Fit a model, with censored runs imputed."""
     design, instances, logs, censored = samples
-    leaf = max(len(logs) // _RUNS_PER_LEAF_SIZE, 3)
+    leaf = max(math.ceil(len(logs) / _RUNS_PER_LEAF_SIZE), 3)
     shape: dict[str, Any] = {"trees": _TREES, "max_features": 0.5, "min_leaf": leaf, "seed": seed}
     upper, imputed = math.log(PENALTY * (target.cutoff or 1)), logs
     hardness = np.zeros((len(target.names), 2), np.float32)
@@ -112,10 +115,22 @@ def fit_model(target: Target, samples: Samples, seed: int = 0) -> RunModel:
         mean, rest = grow_censored_forest(rows, logs - offsets, censored, upper=upper, **shape)
         imputed = rest + offsets
     errors = logs - offsets - _held_out(rows, rest, shape)
-    coarse = shape | {"trees": _TREES // 2, "min_leaf": 10 * leaf}
+    coarse: dict[str, Any] = shape | {"trees": _TREES // 2, "min_leaf": 10 * leaf}
     spread = grow_forest(rows[~censored], np.abs(errors[~censored]) + 1e-6, **coarse)
     noise = _quantiles(errors / spread.predict(rows)[:, 0], censored)
     return RunModel(hardness, mean, spread, noise)
+
+
+def _telling(runs: list[tuple[Run, Outcome]]) -> list[tuple[Run, Outcome]]:
+    """The runs without tight caps, if those are enough.
+
+    Imputation lifts a crowd of low bounds too little, so bad configurations would look good.
+    Choosing by the cap, and not by the outcome, favours neither quick runs nor slow ones.
+    """
+    works = [outcome.work for _, outcome in runs if outcome.finished]
+    least = _TIGHT_CAP * median(works or [0])
+    kept = [(run, outcome) for run, outcome in runs if run.cap >= least]
+    return kept if sum(outcome.finished for _, outcome in kept) >= FEWEST_RUNS else runs
 
 
 def _hardness(samples: Samples, earlier: Floats, shape: dict[str, Any]) -> Floats:
