@@ -102,14 +102,16 @@ def _print_report(report: "Report") -> None:
     menu = report.table.menu
     sizes = f"{len(report.table):,} instances, {len(menu.solvers)} solvers"
     limit = f", cutoff {format_number(menu.cutoff)} {menu.unit}" if menu.cutoff else ""
-    print(printable(f"{report.scenario}: {sizes}, {len(menu.features)} features{limit}"), "\n")
+    print(
+        printable(f"{report.scenario}: {sizes}, {len(menu.features)} features{limit}"), end="\n\n"
+    )
     rows = [
         (f"single best: {report.single_best}", report.sbs, f"{report.sbs_solved:.1%}"),
         (report.agent, report.score, f"{report.solved:.1%}"),
         ("oracle, chosen on other seeds", report.vbs_on_other_seeds, ""),
         ("oracle (virtual best)", report.vbs, ""),
     ]
-    header = ["", "PAR10>", "solved>"] if menu.cutoff else ["", "mean quality>"]
+    header = ["", "PAR10>", "solved>"] if menu.cutoff else ["", "mean>"]
     cells = [(name, format_number(score), rest) for name, score, rest in rows if score is not None]
     print_table(header, [row[: len(header)] for row in cells])
     if report.closed_gap_interval is None:
@@ -170,7 +172,7 @@ def predict(
     import l2o_zoo
     from l2o_agents.selection.advice import advise
 
-    check_outputs([out], [*(files or []), features])
+    check_outputs([out], [*(files or []), features, *Path(model).glob("model.*")])
     with working():
         advice = advise(l2o_zoo.load(model), files or [], features)
     rows = [(name, solver, "; ".join(plan)) for name, solver, plan in advice]

@@ -43,11 +43,9 @@ def asf(table: RunTable, seed: int) -> float:
         selector.fit(known[~held], scores[~held])
         schedules = selector.predict(known[held])
         for row in np.flatnonzero(held):
-            attempt, choice = Attempt(Trial(table, row)), schedules[names[row]][0][0]
-            for action in *map(menu.buy, menu.default_groups), menu.solvers.index(choice):
-                if attempt.objective is None:
-                    attempt.take(action)
-            costs.append(attempt.objective)
+            choice = menu.solvers.index(schedules[names[row]][0][0])
+            plan = *map(menu.buy, menu.default_groups), choice
+            costs.append(Attempt(Trial(table, row)).follow(plan).objective)
     return fmean(costs)
 
 

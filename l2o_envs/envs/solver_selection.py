@@ -88,16 +88,16 @@ class SolverSelection(gymnasium.Env[Observation, Any]):
         reward: str = "dense",
         render_mode: str | None = None,
     ) -> None:
-        table = load_scenario(scenario)
-        self.menu = table.menu if cutoff is None else table.menu.with_cutoff(cutoff)
+        live = not (n is None and distribution is None and instances is None)
+        table = load_scenario(scenario, cutoff=None if live else cutoff)
+        self.menu = table.menu.with_cutoff(cutoff) if live and cutoff is not None else table.menu
         self._source: InstanceSource[Any] | None = None
-        if not (n is None and distribution is None and instances is None):
+        if live:
             if table.origin is None:
                 raise InputError(f"{table.name} is a record, and cannot run on new instances")
             self._source = InstanceSource(table.origin.problem, n, distribution, instances)
-        if cutoff is not None:
-            live_cap = self._source and table.menu.cutoff
-            table = table.with_cutoff(min(cutoff, live_cap or cutoff))
+            if cutoff is not None and cutoff < (table.menu.cutoff or 0):
+                table = table.with_cutoff(cutoff)
         self._table, self._split, self.training_data = table, split, table.training(fold)
         testing = choose("split", split, {"train": False, "test": True})
         self._playable = table.in_fold(fold) == testing
@@ -130,10 +130,7 @@ class SolverSelection(gymnasium.Env[Observation, Any]):
             raise InputError(f"unknown reset option {min(unknown)!r}; give instance or repetition")
         repetition = options.get("repetition", self.np_random.integers(self._table.repetitions))
         trial = self._trial(options.get("instance"), repetition)
-        self._attempt = attempt = Attempt(trial)
-        for group in self._given:
-            if attempt.objective is None:
-                attempt.take(self.menu.buy(group))
+        self._attempt = attempt = Attempt(trial).follow(map(self.menu.buy, self._given))
         self._running, self._paid = True, 0.0
         instance = trial.scenario.instance(trial.index) or trial.name
         return attempt.observation(), {"instance": instance, "menu": self.menu}

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Integral
-from typing import cast
+from typing import Self, cast
 
 import numpy as np
 
@@ -54,15 +54,13 @@ class Attempt:
     ----------
     spent
         The cost so far, without any penalty.
-    running
-        The part of it that went to solvers.
     objective
         The penalised cost or the quality, once the attempt has ended.
     """
 
     def __init__(self, trial: Trial) -> None:
         self.trial, self.menu = trial, trial.scenario.menu
-        self.spent = self.running = 0.0
+        self.spent = 0.0
         self.objective: float | None = None
         self.actions: list[int] = []
         self.legal = np.ones(len(self.menu.decisions), np.int8)
@@ -101,11 +99,16 @@ class Attempt:
             self.tried[subject] = length / self.menu.cutoff
             self.legal[self.menu.try_for(subject, 0) : action + 1] = 0
 
+    def follow(self, actions: Iterable[int]) -> Self:
+        """Take those of some actions that are legal, until the attempt ends."""
+        for action in actions:
+            if self.objective is None and self.legal[action]:
+                self.take(action)
+        return self
+
     def _run(self, solver: int, cap: float) -> float:
         trial = self.trial
-        outcome = trial.scenario.run(Run(solver, trial.index, trial.repetition, cap))
-        self.running += outcome.work
-        return outcome.value
+        return trial.scenario.run(Run(solver, trial.index, trial.repetition, cap)).value
 
     def _buy(self, group: int) -> None:
         values, cost, presolved = self.trial.scenario.measure(self.trial.index, group)

@@ -52,7 +52,7 @@ class Menu(Settings):
     Attributes
     ----------
     cutoff
-        In ``unit``. It is ``None`` where solvers are judged by quality, and then there are no
+        In ``unit``, if that is known. It is ``None`` where solvers are judged by quality, and then there are no
         slices, no feature costs and no penalty.
     maximize
         Whether a higher quality is better.
@@ -61,7 +61,7 @@ class Menu(Settings):
     solvers: tuple[str, ...] = Field(min_length=1)
     groups: tuple[FeatureGroup, ...]
     cutoff: float | None = Field(gt=0)
-    unit: str = "seconds"
+    unit: str = ""
     maximize: bool = False
 
     @model_validator(mode="after")
@@ -122,7 +122,7 @@ class Menu(Settings):
         if kind == "buy":
             return f"buy {self.groups[subject].name}"
         limit = f" for {length:.4g} {self.unit}" if kind == "try" else ""
-        return f"run {self.solvers[subject]}{limit}"
+        return f"run {self.solvers[subject]}{limit}".rstrip()
 
     def needed(self, groups: Iterable[int]) -> list[int]:
         """Some groups and all that they require, in the order of computing."""

@@ -42,7 +42,8 @@ def identify(agent: Any) -> tuple[str, Mapping[str, Any]]:
         if attribute == kind.__name__ and kind.__module__.startswith(module):
             settings = agent.settings if isinstance(agent, Model) else agent
             dump = TypeAdapter(type(settings)).dump_python
-            return row.name, dump(settings, mode="json", exclude_defaults=True)
+            seed = {"seed": agent.seed} if getattr(agent, "seed", 0) else {}
+            return row.name, dump(settings, mode="json", exclude_defaults=True) | seed
     return getattr(agent, "__name__", kind.__name__), {}
 
 

@@ -70,7 +70,7 @@ def evaluate(
     else:
         label, own = identify(agent)
         used = dict(own)
-    used = json.loads(json.dumps(used, default=lambda value: np.asarray(value).tolist()))
+    used = json.loads(json.dumps(used, default=_plain))
     if not isinstance(agent, Solver):
         budget = DEFAULT_BUDGET  # a policy plays to the end, so the result must not claim a limit
     cases = chosen.cases(split, limit)
@@ -98,6 +98,10 @@ def evaluate(
         versions=versions(),
         episodes=episodes,
     )
+
+
+def _plain(setting: object) -> object:
+    return setting.tolist() if isinstance(setting, np.ndarray | np.generic) else repr(setting)
 
 
 def play(

@@ -11,6 +11,7 @@ from typing import Any, cast
 import gymnasium
 import numpy as np
 
+from l2o_agents.models import Model
 from l2o_envs.core.agents import DEFAULT_BUDGET, Answer, Budget, Policy, Solver
 from l2o_envs.core.arrays import Observation
 from l2o_envs.core.errors import InputError
@@ -89,7 +90,14 @@ def fitted(agent: Any, data: Any, seed: int) -> Any:
     if not hasattr(agent, "fit") or getattr(agent, "fitted_to", None) == data.fingerprint:
         return agent
     agent = deepcopy(agent)
-    agent.fit(data, **_accepted(agent.fit, seed=seed))
+    options = _accepted(
+        agent.fit, seed=seed + (getattr(agent, "seed", 0) if isinstance(agent, Model) else 0)
+    )
+    try:
+        inspect.signature(agent.fit).bind(data, **options)
+    except TypeError as error:
+        raise InputError(f"the agent's fit must take the training data alone: {error}") from None
+    agent.fit(data, **options)
     return agent
 
 

@@ -1,11 +1,14 @@
 import csv
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+
+import l2o_zoo
 
 
 @pytest.fixture
@@ -83,6 +86,7 @@ def test_fitting_to_our_scenario_leaves_the_boards_test_split_out(l2o):
         ("fit tsp --agent random", "cannot be stored"),
         ("predict model narrow.csv", "needs the feature 'side'"),
         ("predict model features.csv --out features.csv", "would destroy an input"),
+        ("predict model features.csv --out model/model.json", "would destroy an input"),
         ("predict model", "name a file of features"),
     ],
 )
@@ -93,3 +97,9 @@ def test_bad_input_is_one_line(l2o, files, line, cause):
     code, printed, error = l2o(f"select {line}")
     assert (code, printed, error.count("\n")) == (2, "", 1)
     assert cause in error
+
+
+def test_fit_never_replaces_a_trained_model(l2o):
+    shutil.copytree(Path(l2o_zoo.__file__).parent / "models" / "tsp20-ppo", "trained")
+    assert "it holds a trained model" in l2o("select fit tsp --agent knn --out trained")[2]
+    assert l2o_zoo.describe(Path("trained")).kind == "set-policy"

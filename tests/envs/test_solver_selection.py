@@ -17,7 +17,7 @@ GROUPS = (
     FeatureGroup(name="base", features=("a", "b")),
     FeatureGroup(name="probe", features=("c",), requires=("base",), default=False),
 )
-MENU = Menu(solvers=("x", "y"), groups=GROUPS, cutoff=96)
+MENU = Menu(solvers=("x", "y"), groups=GROUPS, cutoff=96, unit="seconds")
 X, Y, BASE, PROBE = range(4)
 
 

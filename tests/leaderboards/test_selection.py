@@ -126,7 +126,9 @@ def test_an_sb3_model_enters_if_it_has_the_scenarios_spaces(planted):
     import gymnasium
 
     model = ppo("MultiInputPolicy", gymnasium.make("l2o/SolverSelection-v0", scenario=planted()))
-    assert cross_validate(model, planted(8)).instances == 8
+    assert evaluate(model, on_fold(planted(8), 4)).instances == 2
+    with pytest.raises(InputError, match="would play its own training instances"):
+        cross_validate(model, planted())
     with pytest.raises(InputError, match="observations are not those"):
         evaluate(model, "select-tsp", limit=1)
 
@@ -134,3 +136,24 @@ def test_an_sb3_model_enters_if_it_has_the_scenarios_spaces(planted):
 def test_a_selector_cannot_play_a_tour_benchmark():
     with pytest.raises(InputError, match="plays l2o/SolverSelection-v0"):
         evaluate(load_agent("knn", "selection"), "tsp20", limit=1)
+
+
+def test_feature_costs_change_the_score_but_not_the_rank(planted):
+    table = planted(40)
+    dear = replace(table, feature_costs=table.feature_costs + 96)
+    cheap, costly = (cross_validate("knn", each) for each in (table, dear))
+    assert cheap.score < 100 < costly.score
+    assert (cheap.average_rank, cheap.improved) == (costly.average_rank, costly.improved)
+
+
+def test_a_selectors_own_seed_counts_and_is_recorded(planted):
+    first, second = (evaluate(Regression(seed=s, trees=1), on_fold(planted(), 1)) for s in (1, 2))
+    assert first.score != second.score
+    assert first.settings == {"trees": 1, "seed": 1}
+
+
+def test_large_qualities_that_differ_little_are_told_apart(planted):
+    table = planted()
+    qualities = 1e9 + (table.performance > 10)
+    table = replace(table, performance=qualities, menu=table.menu.with_cutoff(None))
+    assert cross_validate("auto", table).closed_gap > 0.8

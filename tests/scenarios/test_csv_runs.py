@@ -189,3 +189,29 @@ def test_sizes_beyond_the_limits_are_refused(read, monkeypatch):
     monkeypatch.setattr(sheet, "MAX_CELLS", 100)
     with pytest.raises(InputError, match="limit of 100 cells"):
         read(WIDE + "i,1,1\n" * 30_000)
+
+
+@pytest.mark.parametrize(
+    ("title", "good", "bad"),
+    [("result", "ok", "crash"), ("timeout", "False", "True"), ("how it went", "SAT", "memout")],
+)
+def test_a_failed_run_is_noticed_whatever_its_column_is_called(read, title, good, bad):
+    rows = "".join(f"{name},x,0.01,{bad}\n{name},y,50,{good}\n" for name in "ab")
+    assert read(f"instance,solver,runtime,{title}\n{rows}").scores.tolist() == [[1000, 50]] * 2
+
+
+def test_a_column_with_the_time_limit_is_no_status(read):
+    rows = "".join(f"{name},x,1,100\n{name},y,50,100\n" for name in "ab")
+    assert read(f"instance,solver,runtime,timeout\n{rows}").sbs == 1
+
+
+def test_a_crashed_run_has_no_quality_but_one_out_of_time_has(read):
+    rows = "".join(f"{name},x,0,STATUS\n{name},y,50,ok\n" for name in "ab")
+    text, options = f"instance,solver,objective,status\n{rows}", {"objective": "minimize"}
+    assert read(text.replace("STATUS", "timeout"), cutoff=None, **options).sbs == 0
+    with pytest.raises(InputError, match=r"line 2.*marks a failed run"):
+        read(text.replace("STATUS", "crash"), cutoff=None, **options)
+
+
+def test_no_cutoff_is_made_up_from_the_runtimes(read):
+    assert read(WIDE, cutoff=None).menu.cutoff is None

@@ -11,15 +11,19 @@ from l2o_envs.core.jit import compiler, now
 from l2o_envs.core.problem import PathLike
 from l2o_envs.core.provenance import processor, versions
 from l2o_zoo.checkpoint import CHECKPOINT
-from l2o_zoo.store import CARD, ModelCard, TrainingCost, save
+from l2o_zoo.store import CARD, ModelCard, TrainingCost, describe, save
 
 
 def fit(model: Any, data: Any, out: PathLike, summary: str = "", *, seed: int = 0) -> ModelCard:
     """Call ``model.fit(data)``, and store the model with what that took."""
     kind_of(model)
     check_writable(Path(out, CARD))
-    if Path(out, CHECKPOINT).exists():
-        raise InputError(f"{out}: it holds a training run; choose another folder")
+    if not hasattr(model, "fit"):
+        raise InputError("this model is trained by a recipe, and cannot be fitted")
+    if Path(out, CHECKPOINT).exists() or (
+        Path(out, CARD).exists() and not describe(Path(out)).fitted_to
+    ):
+        raise InputError(f"{out}: it holds a trained model; choose another folder")
     start, cpu_start = now(), time.process_time() - compiler.seconds
     model.fit(data, seed=seed)
     cost = TrainingCost(

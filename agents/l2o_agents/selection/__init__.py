@@ -21,7 +21,7 @@ class Entry(NamedTuple):
 
 
 SELECTORS = (
-    Entry("auto", "auto:Auto", "features, presolvers and model chosen by inner cross-validation"),
+    Entry("auto", "auto:Auto", "a schedule for each instance, planned from similar ones"),
     Entry("single-best", "single_best:SingleBest", "always the solver that is best on average"),
     Entry("regression", "supervised:Regression", "predicts each solver's cost"),
     Entry("classification", "supervised:Classification", "predicts the best solver"),

@@ -61,7 +61,12 @@ def _read(menu: Menu, path: Path) -> Iterator[_New]:
 
 
 def _measured(live: type[LiveScenario], menu: Menu, path: Path) -> Iterator[_New]:
-    for instance in live.problem.instances(path):
+    try:
+        instances = live.problem.instances(path)
+    except InputError as error:
+        hint = "; a file of features goes after --features" if path.suffix.lower() == ".csv" else ""
+        raise InputError(f"{error}{hint}") from None
+    for instance in instances:
         scenario = live(menu, [instance])
         row = np.concatenate(
             [scenario.measure(0, group).values for group in range(len(menu.groups))]

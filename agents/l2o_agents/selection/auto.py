@@ -59,7 +59,9 @@ class Auto(Selector):
     settings_type = AutoSettings
 
     def learn(self, table: RunTable) -> None:
-        self._remember(table.penalised / (table.menu.cutoff or 1))
+        cutoff, results = table.menu.cutoff, table.penalised
+        # Large qualities that differ little would be all the same in float32.
+        self._remember(results / cutoff if cutoff else results - results[:, :1, :1])
         rows = np.linspace(0, len(table) - 1, min(len(table), JUDGED)).astype(int)
         options = _group_options(table)
         losses = self._learn_with(table, options[0], rows)
@@ -73,7 +75,7 @@ class Auto(Selector):
             self._learn_model(table, [], scheduling=False)
 
     def _remember(self, results: Floats) -> None:
-        """Keep the penalised results, where a runtime is a share of the cutoff."""
+        """Keep the penalised results, as shares of the cutoff or as differences of quality."""
         self.results = results.astype(np.float32)
         self._losses = self.menu.losses(self.results.mean(axis=2, dtype=float))
         self._times = np.where(self.results < PENALTY, self.results, np.inf)
@@ -98,7 +100,7 @@ class Auto(Selector):
         for row in rows.tolist():
             leaves = self.similarity.leaves[row, unseen[row]]
             weights = self.similarity.weights(leaves, row if len(table) > 1 else -1)
-            seen = _play(Trial(table, row), buying).observation()
+            seen = Attempt(Trial(table, row)).follow(buying).observation()
             plans.append(buying + self._plan(menu, weights, seen, self.settings.samples // 4))
         objectives = _objectives(judged, plans)
         if menu.cutoff:
@@ -176,6 +178,10 @@ def _targets(table: RunTable) -> Floats:
     values = table.losses
     if cutoff := table.menu.cutoff:
         values = log_times(table.penalised / cutoff).mean(axis=2).round(6)  # alike on every CPU
+    elif 0 < 100 * values.min() < values.max():  # such as runtimes without a cutoff
+        values = np.log(values).round(6)
+    else:
+        values = values - values.min()
     parts = values, values - values.mean(axis=1, keepdims=True)
     return np.hstack([part / (np.sqrt(part.var(axis=0).sum()) or 1) for part in parts])
 
@@ -200,20 +206,12 @@ def _beats(losses: Floats, others: Floats, *, errors: float) -> bool:
     return bool(gains.mean() > errors * gains.std() / np.sqrt(len(gains)))
 
 
-def _play(trial: Trial, actions: Sequence[int]) -> Attempt:
-    attempt = Attempt(trial)
-    for action in actions:
-        if attempt.objective is None and attempt.legal[action]:
-            attempt.take(action)
-    return attempt
-
-
 def _objectives(table: RunTable, plans: Sequence[Sequence[int]]) -> Floats:
     """What each instance's plan comes to, by instance and repetition."""
     repetitions = range(table.repetitions)
     return np.array(
         [
-            [_play(Trial(table, row, repetition), plan).objective for repetition in repetitions]
+            [Attempt(Trial(table, row, each)).follow(plan).objective for each in repetitions]
             for row, plan in enumerate(plans)
         ]
     )

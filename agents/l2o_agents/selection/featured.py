@@ -39,7 +39,7 @@ class FeatureSettings(Settings):
     @classmethod
     def _word_or_list(cls, groups: Any) -> Any:
         if isinstance(groups, str) and groups not in ("default", "all", "select"):
-            raise ValueError(f"give default, all, select or a list of names, not {groups!r}")
+            raise ValueError(f'give default, all, select or a list like ["a"], not {groups!r}')
         return groups
 
 

@@ -89,8 +89,8 @@ class Selector(Model):
     def fit(self, X: Any, Y: Any = None, *, seed: int | None = None, **description: Any) -> Self:
         """Learn from a scenario, or from features ``X`` and each solver's results ``Y``.
 
-        A scenario is a ``RunTable`` or whatever ``load_scenario`` takes. With arrays, keywords
-        such as ``cutoff`` and ``objective`` go to ``table_from_arrays``.
+        Keywords such as ``cutoff`` and ``objective`` go to ``load_scenario``, or with arrays to
+        ``table_from_arrays``.
         """
         table = _table(X, Y, description)
         with self._adopting(table.menu):
@@ -123,7 +123,8 @@ class Selector(Model):
         table = RunTable(
             "plan", menu, ["new"], performance, features, free, free > 0, np.ones(1, int)
         )
-        return self.play(Trial(table, 0), instance).actions
+        *steps, last = self.play(Trial(table, 0), instance).actions
+        return [*steps, menu.decisions[last].subject]  # a slice that uses the time up is a commit
 
     def play(self, trial: Trial, instance: Any = None) -> Attempt:
         """Play a trial to its end. An episode in progress is not disturbed."""
@@ -224,6 +225,6 @@ class Selector(Model):
 def _table(X: Any, Y: Any, description: Mapping[str, Any]) -> RunTable:
     if Y is not None:
         return table_from_arrays(X, Y, **description)
-    if description or not isinstance(X, RunTable | str | os.PathLike):
+    if not isinstance(X, RunTable | str | os.PathLike):
         raise InputError("fit takes a scenario alone, or features X and the solvers' results Y")
-    return load_scenario(X)
+    return load_scenario(X, **description)

@@ -21,6 +21,8 @@ from l2o_envs.core.random import shuffle, spawn_seeds
 BATCH = 10
 #: The weight that is spread over all instances, so that no failure is thought impossible.
 PRIOR = 0.02
+#: A stored model may ask for a table of this many leaves, by instance and tree.
+MOST_LEAVES = 50_000_000
 
 
 class Similarity:
@@ -62,6 +64,8 @@ class Similarity:
         forest = Forest.from_arrays(state, "forest.")
         if len(forest.importances) != width:
             raise InputError(f"the forest must have {width} features")
+        if count * len(forest.roots) > MOST_LEAVES:
+            raise InputError(f"instances times trees must be at most {MOST_LEAVES:,}")
         return cls(forest, stored_floats(state, "inputs", count, width))
 
     def arrays(self) -> dict[str, Array]:

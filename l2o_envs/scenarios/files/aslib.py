@@ -38,7 +38,9 @@ def read_aslib(folder: Path, cutoff: float | None = None) -> RunTable:
     folds = _folds(read_arff(files["cv.arff"]), runs) if "cv.arff" in files else None
     cutoff = about.cutoff or cutoff if about.objective == "runtime" else None
     features = _features(files, about.steps, runs)
-    return assemble(about.name, runs, features, folds, cutoff=cutoff, objective=about.objective)
+    return assemble(
+        about.name, runs, features, folds, cutoff=cutoff, objective=about.objective, unit="seconds"
+    )
 
 
 def files_in(folder: Path) -> dict[str, Path]:

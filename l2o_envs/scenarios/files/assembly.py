@@ -118,6 +118,7 @@ def assemble(
     *,
     cutoff: float | None,
     objective: Objective,
+    unit: str = "",
 ) -> RunTable:
     """Make the table. An unfinished run is infinite, and ``folds`` may be any numbers."""
     count = len(runs.names)
@@ -130,11 +131,12 @@ def assemble(
     folds = folds_by_name(runs.names) if folds is None else np.unique(folds, return_inverse=True)[1]
     with blame(runs.source), plain_errors():
         if timed and cutoff is None:
-            cutoff = _unreached_cutoff(runs, costs)
+            _check_needs_no_cutoff(runs, costs)
         menu = Menu(
             solvers=tuple(runs.titles),
             groups=tuple(features.groups),
             cutoff=cutoff,
+            unit=unit,
             maximize=objective == "maximize",
         )
         return RunTable(name, menu, runs.names, runs.values, values, costs, presolved, folds + 1)
@@ -168,8 +170,11 @@ def _check_size(source: str, instances: int, solvers: int, features: int) -> Non
             raise InputError(f"{source}: {count:,} {kind} are more than the limit of {high:,}")
 
 
-def _unreached_cutoff(runs: Block, costs: Floats) -> float:
-    """A cutoff that penalises no choice of solver, for runs that show no sign of having had one."""
+def _check_needs_no_cutoff(runs: Block, costs: Floats) -> None:
+    """Runtimes that show no sign of a cutoff can be minimised like a quality.
+
+    A cutoff made up from them would tell a selector of the test instances' runtimes.
+    """
     runtimes, slowest = runs.values, float(runs.values.max())
     advice = "give the cutoff that the runs had (--cutoff)"
     if slowest == math.inf:
@@ -179,4 +184,5 @@ def _unreached_cutoff(runs: Block, costs: Floats) -> float:
     tied, top, near = (np.count_nonzero(runtimes >= share * slowest) for share in (1, 0.99, 0.9))
     if tied >= 3 or top >= max(5, near / 2):
         raise InputError(f"{top:,} runs end at about {slowest:g}, as timeouts do; {advice}")
-    return 2 * (slowest + float(costs.sum(axis=1).max(initial=0)))
+    if costs.any():
+        raise InputError(f"feature costs count towards a cutoff; {advice}, or any that they meet")

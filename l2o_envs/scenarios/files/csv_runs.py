@@ -39,8 +39,13 @@ _YES, _NO = {"1", "1.0", "true", "yes"}, {"0", "0.0", "false", "no"}
 _STATUSES = (
     (("status", "runstatus", "outcome"), _SOLVED, set(UNFINISHED)),
     (("solved", "success", "finished"), _YES, _NO),
-    (("timedout", "censored"), _NO, _YES),
+    (("timedout", "censored", "crashed", "crash", "failed", "timeout", "memout"), _NO, _YES),
 )
+_WORTH = "put in what a failure is worth"
+#: Such a column may instead hold the limit itself.
+_LIMITS = {"timeout", "memout"}
+#: A run that ended thus may still have a quality: the best that it had found by then.
+_OUT_OF_TIME = {"timeout", "timedout", "timed out", "timelimit", "time limit", "to", "censored"}
 
 
 def read_runs(
@@ -92,13 +97,18 @@ def _results(sheet: Sheet, cutoff: float | None, objective: Objective) -> Block:
         titles, places = numbered(sheet.labels(solver))
         if seed is not None:
             sheet.refuse_repeats(key, rows, places, seeds)
-        columns = [_result_column(sheet, rest, objective)]
-        finished = _finished(sheet) if objective == "runtime" else None
+        statuses = _finished(sheet, rest)
+        columns = [_result_column(sheet, [c for c in rest if c not in statuses], objective)]
+        finished = np.all(list(statuses.values()), axis=0) if statuses else None
+        for column, fine in statuses.items() if objective != "runtime" else ():
+            if plain(sheet.titles[column]) not in _OUT_OF_TIME | {"solved"}:
+                failed = ~(fine[:, 0] | sheet.among(column, _OUT_OF_TIME))
+                sheet.refuse(failed, [column], f"marks a failed run; {_WORTH}, and drop the mark")
     if objective == "runtime":
         values = _runtimes(sheet, columns, finished, cutoff)
     else:
         values = sheet.numbers(columns)
-        sheet.refuse(~np.isfinite(values), columns, "is no quality; put in what a failure is worth")
+        sheet.refuse(~np.isfinite(values), columns, f"is no quality; {_WORTH}")
     rows, seeds = rows.repeat(len(columns)), seeds.repeat(len(columns))
     runs = tabulate(str(sheet.path), (names, rows), (titles, places), seeds, values.ravel())
     if (absent := np.isnan(runs.values[:, :, 0])).any():
@@ -119,8 +129,7 @@ def _solver_columns(sheet: Sheet, columns: list[int]) -> list[int]:
 
 def _result_column(sheet: Sheet, columns: Sequence[int], objective: Objective) -> int:
     """The one column whose title suits the objective, or else the only one that is left."""
-    statuses = {sheet.find(*titles) for titles, _, _ in _STATUSES}
-    left = {column: plain(sheet.titles[column]) for column in columns if column not in statuses}
+    left = {column: plain(sheet.titles[column]) for column in columns}
     suited = _RUNTIMES if objective == "runtime" else _QUALITIES
     named = ([c for c in left if left[c] in titles] for titles in (suited, _EITHER))
     found = next(filter(None, named), list(left))
@@ -139,14 +148,22 @@ def _result_column(sheet: Sheet, columns: Sequence[int], objective: Objective) -
     return found[0]
 
 
-def _finished(sheet: Sheet) -> Array | None:
-    """Which runs finished, if a column tells."""
-    for titles, good, bad in _STATUSES:
-        if (column := sheet.find(*titles)) is not None:
-            cause = "is not true or false" if good != _SOLVED else "is no status like ok or timeout"
-            sheet.refuse(~sheet.among(column, good | bad), [column], cause)
-            return sheet.among(column, good)[:, None]
-    return None
+def _finished(sheet: Sheet, columns: Sequence[int]) -> dict[int, Array]:
+    """For each column that tells, by its title or else by its words: which runs finished."""
+    words = {
+        column: (good, bad)
+        for column in columns
+        for titles, good, bad in _STATUSES
+        if (title := plain(sheet.titles[column])) in titles
+        and (title not in _LIMITS or sheet.among(column, good | bad).all())
+    }
+    if not words:
+        telling = (column for column in columns if sheet.among(column, _SOLVED).any())
+        words = dict.fromkeys(telling, _STATUSES[0][1:])
+    for column, (good, bad) in words.items():
+        cause = "is no status like ok or timeout" if good is _SOLVED else "is not true or false"
+        sheet.refuse(~sheet.among(column, good | bad), [column], cause)
+    return {column: sheet.among(column, good)[:, None] for column, (good, _) in words.items()}
 
 
 def _runtimes(

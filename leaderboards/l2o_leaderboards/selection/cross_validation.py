@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from typing import Any, cast
 
 from l2o_envs.core.arrays import Observation
+from l2o_envs.core.errors import InputError
 from l2o_envs.core.problem import PathLike
 from l2o_envs.scenarios.attempt import Trial, replayed
 from l2o_envs.scenarios.catalog import load_scenario
 from l2o_envs.scenarios.table import RunTable
+from l2o_leaderboards.agents import load_agent
 from l2o_leaderboards.evaluation import evaluate
 from l2o_leaderboards.selection.benchmarks import fold_cases, selection_benchmark
 from l2o_leaderboards.selection.report import Report, report_on
@@ -35,6 +37,10 @@ def cross_validate(agent: Any, scenario: RunTable | PathLike, **options: Any) ->
     cases = fold_cases(table)
     if isinstance(agent, str) and agent == "oracle":
         agent, options = Oracle(table), options | {"name": "oracle (a bound)"}
+    settings = options.get("settings") or {}
+    made = load_agent(agent, "selection", **settings) if isinstance(agent, str) else agent
+    if hasattr(made, "observation_space") and not hasattr(made, "fit"):
+        raise InputError("a trained model without fit(table) would play its own training instances")
     result = evaluate(agent, selection_benchmark(table.name, "", test=lambda _: cases), **options)
     attempts = [
         replayed(cast(Trial, case.instance), episode.solution)

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from l2o_envs.core.arrays import Floats
-from l2o_envs.scenarios.attempt import Attempt
+from l2o_envs.scenarios.attempt import Attempt, Trial
 from l2o_envs.scenarios.table import RunTable
 from l2o_leaderboards.statistics import ratio_interval
 
@@ -66,7 +66,7 @@ class Report:
         """Each instance's score against the single best solver's."""
         menu, theirs = self.table.menu, self.table.scores[:, self.table.single_best]
         points = np.array([theirs, self.scores])
-        measure = f"PAR10, {menu.unit}" if menu.cutoff else "quality"
+        measure = f"PAR10 {menu.unit}".rstrip() if menu.cutoff else "quality"
         if menu.cutoff:
             points = np.maximum(points, points.min(initial=menu.cutoff, where=points > 0))
             axes.set(xscale="log", yscale="log")
@@ -80,13 +80,14 @@ class Report:
 
 def report_on(table: RunTable, agent: str, attempts: Sequence[Attempt], seconds: float) -> Report:
     """Sum up one finished attempt for each instance and repetition."""
-    menu = table.menu
+    menu, free = table.menu, replace(table, feature_costs=0 * table.feature_costs)
     objectives, unburdened = np.empty((2, len(table), table.repetitions))
     for attempt in attempts:
         cell = attempt.trial.index, attempt.trial.repetition
         objectives[cell] = attempt.objective
-        solved_in_time = menu.cutoff and objectives[cell] <= menu.cutoff
-        unburdened[cell] = attempt.running if solved_in_time else attempt.objective
+        # Where features took all the time, no solver was chosen, and the penalty stands.
+        again = Attempt(Trial(free, *cell)).follow(attempt.actions).objective
+        unburdened[cell] = attempt.objective if again is None else again
     scores, own = objectives.mean(axis=1), menu.losses(unburdened.mean(axis=1))
     single = table.losses[:, table.single_best]
     gained, possible = single - menu.losses(scores), single - table.losses.min(axis=1)
