@@ -219,7 +219,7 @@ class SolverSelection(gymnasium.Env[Observation, Any]):
         return self._attempt
 
 
-def _observation_space(menu: Menu) -> spaces.Dict:
+def _observation_space(menu: Menu) -> Any:
     def flags(count: int) -> spaces.Space[Any]:
         return spaces.MultiBinary(count) if count else spaces.Box(0, 1, (0,), np.int8)
 

@@ -52,8 +52,8 @@ class Menu(Settings):
     Attributes
     ----------
     cutoff
-        In ``unit``, if that is known. It is ``None`` where solvers are judged by quality, and then there are no
-        slices, no feature costs and no penalty.
+        In ``unit``, if that is known. It is ``None`` where solvers are judged by quality, and
+        then there are no slices, no feature costs and no penalty.
     maximize
         Whether a higher quality is better.
     """

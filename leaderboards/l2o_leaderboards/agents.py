@@ -41,9 +41,11 @@ def identify(agent: Any) -> tuple[str, Mapping[str, Any]]:
         module, _, attribute = row.target.partition(":")
         if attribute == kind.__name__ and kind.__module__.startswith(module):
             settings = agent.settings if isinstance(agent, Model) else agent
-            dump = TypeAdapter(type(settings)).dump_python
+            fields = getattr(settings, "__pydantic_fields__", {})
+            changed = {key for key in fields if getattr(settings, key) != fields[key].default}
             seed = {"seed": agent.seed} if getattr(agent, "seed", 0) else {}
-            return row.name, dump(settings, mode="json", exclude_defaults=True) | seed
+            dump = TypeAdapter(type(settings)).dump_python
+            return row.name, dump(settings, mode="json", include=changed) | seed
     return getattr(agent, "__name__", kind.__name__), {}
 
 

@@ -196,7 +196,8 @@ def test_bad_arguments_are_named(env_id):
 @every_id
 def test_a_copy_goes_on_alone_from_mid_episode(env_id, clone):
     env = gymnasium.make(env_id, **sized(env_id, 8))
-    observation = play(env, env.reset(seed=0)[0], steps=3)[-1][0]
+    starts = (play(env, env.reset(seed=seed)[0], steps=3)[-1] for seed in range(100))
+    observation = next(step[0] for step in starts if not step[2])
     twin = clone(env)
     assert data_equivalence(play(env, observation, 1), play(twin, observation, 1), exact=True)
     assert data_equivalence(env.reset(), twin.reset(), exact=True)

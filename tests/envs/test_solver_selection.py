@@ -111,7 +111,7 @@ def test_observations_do_not_depend_on_runtimes(runtimes, seed):
 
 @pytest.mark.parametrize("maximize", [False, True])
 def test_quality_has_no_penalty_slices_or_feature_costs(maximize):
-    table = tiny([-4, 500], menu=Menu(**dict(MENU) | {"cutoff": None, "maximize": maximize}))
+    table = tiny([-4, 500], menu=Menu(**MENU.model_dump() | {"cutoff": None, "maximize": maximize}))
     env = gymnasium.make(ID, scenario=table, render_mode="rgb_array")
     check_env(env)
     assert env.action_space.n == 4

@@ -14,12 +14,12 @@ MENU = Menu(
 
 @pytest.fixture
 def paying(tmp_path):
-    def read(costs):
+    def read(costs, cutoff=1000):
         features = "instance,mst_mean,n,mst_max,mstx\na,1,2,3,4\nb,5,6,7,TRUE\n"
         texts = {"runs": "instance,x,y\na,1,2\nb,4,3\n", "features": features, "costs": costs}
         for name, text in texts.items():
             (tmp_path / name).write_text(text)
-        return read_runs(*(tmp_path / name for name in texts))
+        return read_runs(*(tmp_path / name for name in texts), cutoff=cutoff)
 
     return read
 
@@ -38,7 +38,6 @@ def test_one_cost_column_pays_for_all_features(paying, title):
     table = paying(f"instance,{title}\nb,NA\na,50\n")
     assert [len(group.features) for group in table.menu.groups] == [4]
     assert_array_equal(table.feature_costs, [[50], [0]])
-    assert table.menu.cutoff > 50 + 4
 
 
 def test_a_cost_column_pays_for_the_features_that_begin_with_its_title(paying):

@@ -164,7 +164,10 @@ def test_signs_of_timeouts_ask_for_the_cutoff(read, runs):
         (LONG.replace("60", "NA"), "line 3, column 'runtime': 'NA' is no runtime"),
         (LONG.replace("i2,slow,20.25,ok\n", ""), "no run of 'slow' on 'i2'"),
         (LONG.replace("runtime", "accuracy"), "'accuracy' is no runtime.*--objective"),
-        (LONG.replace("status", "wall time"), "there are 'runtime', 'wall time'"),
+        (
+            LONG.replace("status", "wall time").replace(",ok", ",1"),
+            "there are 'runtime', 'wall time'",
+        ),
         (LONG.replace("status", "seed") + "i1,slow,9,ok\n", "line 8.*on line 3 already"),
     ],
 )

@@ -29,7 +29,7 @@ def read_arff(path: Path) -> Sheet:
 
 def _header(lines: Iterator[tuple[int, str]]) -> tuple[list[str], dict[int, list[str]]]:
     titles: list[str] = []
-    categories = {}
+    categories: dict[int, list[str]] = {}
     for _, text in lines:
         if titles and text.lower().startswith("@data"):
             return titles, categories

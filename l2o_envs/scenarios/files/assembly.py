@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
-from l2o_envs.core.arrays import Floats, Ints
+from l2o_envs.core.arrays import Array, Floats, Ints
 from l2o_envs.core.errors import InputError, blame, choose
 from l2o_envs.core.settings import plain_errors
 from l2o_envs.scenarios.files.sheet import MAX_CELLS, Sheet, repeated
@@ -56,7 +56,7 @@ class Features(NamedTuple):
     groups: Sequence[FeatureGroup]
     values: Floats
     costs: Floats | float = 0.0
-    presolved: Floats | bool = False
+    presolved: Array | bool = False
 
 
 def numbered(labels: Sequence[str]) -> tuple[list[str], Ints]:

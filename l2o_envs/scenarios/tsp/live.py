@@ -9,12 +9,11 @@ from l2o_envs.problems.tsp.problem import TSP
 from l2o_envs.scenarios.menu import Menu
 from l2o_envs.scenarios.scenario import Outcome, Run
 from l2o_envs.scenarios.selection import LiveScenario, Measurement
-from l2o_envs.scenarios.tsp import features, portfolio
+from l2o_envs.scenarios.tsp import portfolio
+from l2o_envs.scenarios.tsp.features import GROUPS, measure
 from l2o_envs.scenarios.tsp.targets import best_known, race
 
-MENU = Menu(
-    solvers=tuple(portfolio.SOLVERS), groups=features.GROUPS, cutoff=portfolio.CUTOFF, unit="ticks"
-)
+MENU = Menu(solvers=tuple(portfolio.SOLVERS), groups=GROUPS, cutoff=portfolio.CUTOFF, unit="ticks")
 _target = lru_cache(maxsize=1024)(best_known)
 
 
@@ -40,4 +39,4 @@ class LiveTSP(LiveScenario):
         return race(solver, instance, _target(instance), seed, cap)[0]
 
     def measure(self, instance: int, group: int) -> Measurement:
-        return features.measure(self.instances[instance], group)
+        return measure(self.instances[instance], group)

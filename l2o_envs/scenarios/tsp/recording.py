@@ -12,7 +12,8 @@ from l2o_envs.core.arrays import Array
 from l2o_envs.core.files import write_atomically
 from l2o_envs.core.parallel import parallel_map
 from l2o_envs.scenarios.table import RunTable
-from l2o_envs.scenarios.tsp import features, portfolio
+from l2o_envs.scenarios.tsp import portfolio
+from l2o_envs.scenarios.tsp.features import measure
 from l2o_envs.scenarios.tsp.live import MENU, LiveTSP
 
 STORED = Path(__file__).with_name("recorded.safetensors")
@@ -58,7 +59,7 @@ def arrays_of(journal: list[str]) -> dict[str, Array]:
     """What is stored: a journal's runs, with -1 for a timeout, and the instances' features."""
     targets, runtimes = zip(*map(json.loads, journal), strict=True)
     measured = [
-        [features.measure(instance, group) for group in range(len(MENU.groups))]
+        [measure(instance, group) for group in range(len(MENU.groups))]
         for instance in map(portfolio.recorded_instance, range(len(journal)))
     ]
     return {

@@ -73,7 +73,7 @@ class Report:
             for line in axes.axhline, axes.axvline:
                 line(menu.cutoff, color="grey", linestyle=":", linewidth=0.8)
         axes.plot(*[[points.min(), points.max()]] * 2, color="grey", linewidth=0.8)
-        axes.scatter(*points, s=14, alpha=0.5, linewidths=0)
+        axes.scatter(points[0], points[1], s=14, alpha=0.5, linewidths=0)
         axes.set_xlabel(f"{self.single_best}, the single best solver ({measure})", parse_math=False)
         axes.set_ylabel(f"{self.agent} ({measure})", parse_math=False)
 

@@ -41,7 +41,7 @@ def test_it_buys_the_groups_asked_for_and_what_they_require(planted, groups, exp
 def test_an_unknown_group_is_named(planted):
     with pytest.raises(InputError, match="unknown feature group 'cheap'"):
         NearestNeighbours(groups=["cheap"]).fit(planted())
-    with pytest.raises(InputError, match="a list of names"):
+    with pytest.raises(InputError, match="a list like"):
         NearestNeighbours(groups="cheap")
 
 
