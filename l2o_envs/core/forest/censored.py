@@ -47,7 +47,7 @@ def grow_censored_forest(
     for _ in range(rounds if censored.any() else 0):
         mean, deviation = _predict_with_noise(forest, X, imputed, censored)
         raised = np.minimum(
-            _mean_above(bounds, mean, deviation), math.inf if upper is None else upper
+            mean_above(bounds, mean, deviation), math.inf if upper is None else upper
         )
         # Rounding hides the last bits of erfcx, which differ between machines.
         imputed[censored] = np.maximum(raised.astype(np.float32), bounds)
@@ -66,7 +66,7 @@ def _predict_with_noise(
     return each.mean(axis=1), np.sqrt(each.var(axis=1) + noise)
 
 
-def _mean_above(bounds: Floats, mean: Floats, deviation: Floats) -> Floats:
+def mean_above(bounds: Floats, mean: Floats, deviation: Floats | float) -> Floats:
     """The mean of a normal distribution that is cut off below."""
     deviation = np.maximum(deviation, 1e-12)
     hazard = math.sqrt(2 / math.pi) / erfcx((bounds - mean) / deviation / math.sqrt(2))

@@ -40,6 +40,11 @@ class History(NamedTuple):
     hardness: Floats
     noise: float
 
+    @property
+    def excess(self) -> Floats:
+        """By run: how far its score is above its instance's hardness."""
+        return self.scores - self.hardness[self.instances]
+
 
 def score(brief: Brief, costs: ArrayLike) -> Floats:
     """Costs on the scale where effects add up, which for runtimes is logarithmic."""
