@@ -40,8 +40,8 @@ class GenderedGenetic(Configurator):
     is uniform, but what is active in one parent alone comes from that one.
     """
 
-    population: float = numeric(1.0, 0.2, 8.0, "Members, per root of the budget's runs.", log=True)
-    tasks: float = numeric(0.5, 0.05, 4.0, "The last tournament's tasks, in that unit.", log=True)
+    population: float = numeric(2.0, 0.2, 8.0, "Members, per root of the budget's runs.", log=True)
+    tasks: float = numeric(1.2, 0.05, 4.0, "The last tournament's tasks, in that unit.", log=True)
     winners: float = numeric(0.1, 0.02, 0.5, "The share of competitors that mate.", log=True)
     lifespan: int = numeric(3, 1, 10, "Generations that a member lives.")
     mutation: float = numeric(0.1, 0.01, 0.5, "The chance that a gene mutates.", log=True)

@@ -24,17 +24,18 @@ class GoldenSearch(Configurator):
 
     Departures from the paper: it works in rounds, not through a queue. In each, ``width``
     parameters run a heat of a fixed number of tasks that suits the budget. Values are tested
-    against the incumbent's alone. The cap is a fixed multiple of the incumbent's cost in the heat.
-    The bandit's weights rise by the golden ratio with each change of the incumbent, and also fall
-    with each heat without one. A race that has been decided starts again, in a bracket of random
-    width. Like the paper's, the search cannot leave a point that no single change improves.
+    against the incumbent's alone, at a level of 0.25, since a small budget leaves few runs for a
+    test. The cap is a fixed multiple of the incumbent's cost in the heat. The bandit's weights
+    rise by the golden ratio with each change of the incumbent, and fall with each heat without one.
+    A race that has been decided starts again, in a bracket of random width. Without seeds, it may
+    end early at a point that no single change improves.
     """
 
-    tasks: float = numeric(0.75, 0.1, 4.0, "A heat, per root of a parameter's runs.", log=True)
-    significance: float = numeric(0.05, 0.005, 0.5, "The permutation test's level.", log=True)
-    reach: float = numeric(0.3, 0.05, 1.0, "The first bracket's half width, in ranges.", log=True)
+    tasks: float = numeric(1.5, 0.1, 4.0, "A heat, per root of a parameter's runs.", log=True)
+    significance: float = numeric(0.25, 0.005, 0.5, "The permutation test's level.", log=True)
+    reach: float = numeric(0.5, 0.05, 1.0, "The first bracket's half width, in ranges.", log=True)
     decay: float = numeric(0.2, 0.01, 1.0, "A result's weight, a whole range away.", log=True)
-    slack: float = numeric(2.0, 1.1, 20.0, "The cap, in costs of the incumbent.", log=True)
+    slack: float = numeric(1.3, 1.1, 20.0, "The cap, in costs of the incumbent.", log=True)
     width: int = numeric(2, 1, 256, "Parameters that race side by side.", log=True)
 
     def search(self, ledger: Ledger) -> Search[None]:

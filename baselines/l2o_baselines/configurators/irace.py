@@ -9,7 +9,7 @@ from l2o_baselines.configurators.irace_model import Model
 from l2o_baselines.configurators.ledger import Ledger, Search
 from l2o_baselines.configurators.racing import Racing, affordable, distinct
 from l2o_baselines.configurators.sizing import run_work
-from l2o_envs.core.arrays import Floats
+from l2o_envs.core.arrays import Floats, Ints
 from l2o_envs.solvers.parameters import categorical, numeric
 
 #: How many times the children that are forbidden are drawn again.
@@ -19,19 +19,17 @@ _ATTEMPTS = 5
 class IteratedRace(Racing):
     """Elitist irace (López-Ibáñez et al., 2016) with capping (Pérez Cáceres et al., 2017).
 
-    The default is the elite of the first race, so that it is capped too. The bound has a factor of
-    ``slack`` in place of a constant, and drops challengers only.
+    Departures from the papers: the default is the elite of the first race, so that race is capped
+    too. The bound has a factor of ``slack`` in place of a constant, and drops challengers only.
+    Half as many elites are kept, unless ``survivors`` is 1. Two candidates are compared by
+    Friedman's test, not Wilcoxon's. Where the models give nothing new, uniform candidates join.
     """
 
     iterations: float = numeric(1.0, 0.25, 16.0, "Races, in units of 2 + log2(size).", log=True)
-    survivors: float = numeric(1.0, 0.1, 2.0, "Elites, in the same unit.", log=True)
+    survivors: float = numeric(0.5, 0.1, 2.0, "Elites, in the same unit.", log=True)
     patience: int = numeric(2, 1, 20, "Tests in a row that may drop nobody.", log=True)
     deviation: float = numeric(0.5, 0.05, 1.0, "The first deviation, in ranges.", log=True)
     soft_restart: bool = categorical(True, "Whether a model that repeats itself is widened.")
-    sparse: bool = categorical(
-        False, "Whether a child keeps a random share of its parent's values."
-    )
-    uniform: float = numeric(1.0, 0.0, 1.0, "The share of the first race that ignores the default.")
 
     def search(self, ledger: Ledger) -> Search[None]:
         space, unit = ledger.space, int(2 + math.log2(len(ledger.space)))
@@ -40,15 +38,14 @@ class IteratedRace(Racing):
         yield from self.pilot(ledger)
         for done in counting():
             runs, work = ledger.runs, ledger.remaining / max(planned - done, 1)
-            count = self._challengers(ledger, work, done, len(elites))
+            count, children = self._challengers(ledger, work, done, len(elites)), list[Model]()
             if done:
                 progress = done / max(planned, done + 1)
                 elites = [elite.narrowed(space, count, progress) for elite in elites]
-            uniform = 0 if done else round(self.uniform * count)
-            elites, children = self._next_generation(ledger, elites, count - uniform)
-            if not any(not ledger.of(child.point) for child in children):
-                uniform = count
-            entrants = self._with_strangers(ledger, elites + children, uniform)
+                elites, children = self._next_generation(ledger, elites, count)
+            entrants = elites + children
+            if all(ledger.of(child.point) for child in children):
+                entrants += self._strangers(ledger, entrants, count)
             points = np.array([entrant.point for entrant in entrants])
             old, new = np.split(points, [len(elites)])
             order = yield from self.race(ledger, old, new, work, survivors, self.patience)
@@ -99,23 +96,16 @@ class IteratedRace(Racing):
             parents = parents[~allowed]
         return children, stuck
 
-    def _draw(self, ledger: Ledger, elites: list[Model], counts: Floats) -> Floats:
+    def _draw(self, ledger: Ledger, elites: list[Model], counts: Ints) -> Floats:
         """Snapped points around each elite. What is inactive in the parent is drawn uniformly."""
         space, rng = ledger.space, ledger.rng
         origins = np.repeat([elite.point for elite in elites], counts, axis=0)
         points = np.vstack([e.draw(space, rng, n) for e, n in zip(elites, counts, strict=True)])
-        active = space.active(origins)
-        if self.sparse:
-            turns = np.where(active, rng.random(points.shape), 1).argsort().argsort()
-            changes = active.sum(axis=1, keepdims=True) ** rng.random((len(points), 1))
-            points = np.where(turns < changes, points, origins)
-        return space.snap(np.where(active, points, rng.random(points.shape)))
+        return space.snap(np.where(space.active(origins), points, rng.random(points.shape)))
 
-    def _with_strangers(self, ledger: Ledger, entrants: list[Model], count: int) -> list[Model]:
-        """Add uniform configurations, each with a model of its own."""
-        if not count:
-            return entrants
+    def _strangers(self, ledger: Ledger, entrants: list[Model], count: int) -> list[Model]:
+        """Uniform configurations that are not among the entrants."""
         space, taken = ledger.space, np.array([entrant.point for entrant in entrants])
         model = Model.around(space, space.default, self.deviation)
         points = distinct(space.sample(ledger.rng, count), taken)
-        return entrants + [model._replace(point=point) for point in points]
+        return [model._replace(point=point) for point in points]

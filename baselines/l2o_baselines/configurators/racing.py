@@ -90,7 +90,7 @@ class Racing(Configurator):
     first_test: int = numeric(5, 2, 50, "Tasks before the first test.", log=True)
     capping: bool = categorical(True, "Whether one slower than the elites is stopped and dropped.")
     slack: float = numeric(
-        1.0, 1.0, 4.0, "How many times slower it may be.", log=True, when={"capping": [True]}
+        1.3, 1.0, 4.0, "How many times slower it may be.", log=True, when={"capping": [True]}
     )
     width: int = numeric(4, 1, 256, "The fewest new candidates of a race.", log=True)
 

@@ -22,6 +22,6 @@ def test_members_die_at_the_end_of_their_lifespan():
 
 def test_tournaments_grow_over_the_episode(make_target, play):
     target = make_target("reals", quality=True, runs=400, instances=50)
-    entries = play(GenderedGenetic(tasks=0.5), target).log.entries
+    entries = play(GenderedGenetic(tasks=0.5, population=1), target).log.entries
     assert len({entry.instance for entry in entries[:30]}) == 1
     assert len({entry.instance for entry in entries[-60:]}) >= 9

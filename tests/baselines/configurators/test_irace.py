@@ -45,4 +45,4 @@ def test_capping_buys_more_candidates(make_target, play):
         log = play(IteratedRace(capping=capping), make_target(runs=40)).log
         return len({tuple(entry.values.items()) for entry in log.entries})
 
-    assert tried(True) > 2 * tried(False)
+    assert tried(True) > tried(False)
