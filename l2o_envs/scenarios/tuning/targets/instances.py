@@ -8,7 +8,7 @@ from l2o_envs.scenarios.tuning.sources import Options, Split, split_files
 
 T = TypeVar("T")
 
-TRAINING, TEST, TEST_SEEDS = 48, 32, 2
+TRAINING, TEST, TEST_SEEDS = 48, 32, 4
 #: An episode's budget pays for this many runs that time out.
 BUDGET_CUTOFFS = 50
 _SEED = 5_000_000

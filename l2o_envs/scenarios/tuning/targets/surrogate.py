@@ -27,6 +27,8 @@ STORED = {
 }
 #: The predictions that are kept, over all configurations and instances.
 _KEPT = 1_000_000
+#: Test runs cost next to nothing, and with few of them a single timeout decides the score.
+_TEST_SEEDS = 32
 
 
 def tsp_lk(options: Options) -> Target:
@@ -92,6 +94,7 @@ def _imitation(target: Target, model: RunModel, features: Floats) -> Target:
         name=f"{target.name}-surrogate",
         perform=_Imitator(target.space, model),
         instances=range(len(target.names)),
+        test_seeds=_TEST_SEEDS,
         reproducible=True,
         load_features=partial(np.array, features, float),
         version=hashlib.sha256(content).hexdigest(),
