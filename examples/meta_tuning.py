@@ -8,11 +8,11 @@ import sys
 from statistics import fmean, stdev
 
 from l2o_baselines.configurators.irace import IteratedRace
+from l2o_envs import function_target, load_target
 from l2o_envs.envs.configuration import Configuration
-from l2o_envs.scenarios.tuning.catalog import load_target
 from l2o_envs.scenarios.tuning.target import TRAINING_SEEDS
-from l2o_envs.scenarios.tuning.users.function import function_target
 from l2o_envs.solvers.parameters import configuration_space
+from l2o_leaderboards.playing import steps_of
 
 EPISODES = int(sys.argv[1]) if len(sys.argv) > 1 else 300
 SURROGATE = load_target("sat-cadical-surrogate").for_validation()
@@ -22,12 +22,8 @@ UNTUNED = SURROGATE.score({})
 def play(configurator, env, seed):
     """The last info of one tuning run."""
     observation, info = env.reset(seed=seed)
-    configurator.reset(info | {"seed": seed})
-    observations, ended = [observation], False
-    while not ended:
-        steps = env.step_many(configurator.batch(observations))
-        observations, (_, _, ended, _, info) = [step[0] for step in steps], steps[-1]
-    return info
+    *_, last = steps_of(configurator, env, observation, info | {"seed": seed})
+    return last
 
 
 def log_cost(configuration, seed):

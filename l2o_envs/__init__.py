@@ -17,12 +17,14 @@ if TYPE_CHECKING:
     from l2o_envs.problems.tsp.instance import TSPInstance as TSPInstance
     from l2o_envs.scenarios.catalog import load_scenario as load_scenario
     from l2o_envs.scenarios.tuning.catalog import load_target as load_target
+    from l2o_envs.scenarios.tuning.users.function import function_target as function_target
 
 _LAZY = {
     "Answer": "core.agents",
     "Budget": "core.agents",
     "InputError": "core.errors",
     "TSPInstance": "problems.tsp.instance",
+    "function_target": "scenarios.tuning.users.function",
     "load_scenario": "scenarios.catalog",
     "load_target": "scenarios.tuning.catalog",
     "read": "problems",

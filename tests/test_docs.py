@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from l2o_agents.recipe import read_recipe
+from l2o_envs import load_target
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("[a-z]*/*.md")])
@@ -28,7 +29,16 @@ def test_python_runs(code, tmp_path, monkeypatch):
     exec(code, {"__name__": "__main__"})
 
 
-@pytest.mark.parametrize("text", blocks("toml"))
+@pytest.mark.parametrize("text", [x for x in blocks("toml") if "[trainer]" not in x.values[0]])
+def test_a_target_is_read(text, tmp_path):
+    (tmp_path / "formulas").mkdir()
+    for name in "solver", "formulas/a.cnf", "formulas/b.cnf":
+        (tmp_path / name).touch(0o755)
+    (tmp_path / "a.toml").write_text(text)
+    assert load_target(tmp_path / "a.toml").space.names
+
+
+@pytest.mark.parametrize("text", [x for x in blocks("toml") if "[trainer]" in x.values[0]])
 def test_a_recipe_fits_the_model_that_it_starts_from(text, tmp_path):
     pytest.importorskip("torch")
     import l2o_zoo

@@ -49,12 +49,16 @@ def identify(agent: Any) -> tuple[str, Mapping[str, Any]]:
     return getattr(agent, "__name__", kind.__name__), {}
 
 
-def load_agent(name: str, problem: str = "tsp", /, **settings: Any) -> Any:
+def load_agent(name: str, problem: str | None = None, /, **settings: Any) -> Any:
     """Make an agent from one of our names, ``zoo:NAME``, a model folder or ``module:attribute``.
 
     The module may also be the path of a ``.py`` file. A class is called with the settings.
+    Without a problem, a name that two problems share is the first one's.
     """
-    ours = {row.name: row.target for row in AGENTS if row.problem in (problem, None)}
+    ours: dict[str, str] = {}
+    for row in AGENTS:
+        if problem is None or row.problem in (problem, None):
+            ours.setdefault(row.name, row.target)
     if name not in ours and (name.startswith("zoo:") or Path(name).is_dir()):
         return l2o_zoo.load(name if name.startswith("zoo:") else Path(name), **settings)
     if ":" in name:

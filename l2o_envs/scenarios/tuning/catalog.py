@@ -20,17 +20,17 @@ class BuiltIn(NamedTuple):
 
 
 TARGETS: dict[str, BuiltIn] = {
-    "tsp-lk": BuiltIn("tsp:lk", "Chained Lin-Kernighan, to the best known tour"),
-    "tsp-eax": BuiltIn("tsp:eax", "Edge assembly crossover, to the best known tour"),
-    "tsp-aco": BuiltIn("tsp:aco", "Ant colony optimisation, to the best known tour"),
-    "tsp-joint": BuiltIn("tsp:joint", "The choice among those three, and its parameters"),
-    "sat-cadical": BuiltIn("cadical:cadical", "The SAT solver CaDiCaL, until it decides a formula"),
-    "tsp-lk-surrogate": BuiltIn("surrogate:tsp_lk", "A model of recorded runs of tsp-lk"),
+    "tsp-lk": BuiltIn("tsp:lk", "chained Lin-Kernighan, to the best known tour"),
+    "tsp-eax": BuiltIn("tsp:eax", "edge assembly crossover, to the best known tour"),
+    "tsp-aco": BuiltIn("tsp:aco", "ant colony optimisation, to the best known tour"),
+    "tsp-joint": BuiltIn("tsp:joint", "the choice among those three, and its parameters"),
+    "sat-cadical": BuiltIn("cadical:cadical", "the SAT solver CaDiCaL, until it decides a formula"),
+    "tsp-lk-surrogate": BuiltIn("surrogate:tsp_lk", "a model of recorded runs of tsp-lk"),
     "sat-cadical-surrogate": BuiltIn(
-        "surrogate:sat_cadical", "A model of recorded runs of sat-cadical"
+        "surrogate:sat_cadical", "a model of recorded runs of sat-cadical"
     ),
     "mip-scip": BuiltIn("scip:scip", "SCIP, to a proof, on set covers or on MPS and LP files"),
-    "continuous": BuiltIn("continuous:continuous", "Differential evolution or a swarm, by error"),
+    "continuous": BuiltIn("continuous:continuous", "differential evolution or a swarm, by error"),
 }
 
 
@@ -54,7 +54,6 @@ def load_target(source: Target | PathLike, **options: Any) -> Target:
 
 @lru_cache(maxsize=8)
 def _built_in(name: str, options: Options) -> Target:
-    target: Target = resolve_name(f"l2o_envs.scenarios.tuning.targets.{TARGETS[name].maker}")(
-        options
-    )
+    make = resolve_name(f"l2o_envs.scenarios.tuning.targets.{TARGETS[name].maker}")
+    target: Target = make(options)
     return target

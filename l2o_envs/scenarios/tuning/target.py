@@ -47,8 +47,6 @@ class Target(Scenario):
         Whether the seed matters. If not, it is always 0.
     test_seeds
         How many times each test instance is run.
-    reproducible
-        Whether a run always gives the same outcome, as on a work clock.
     load_features
         Gives a row of numbers for each instance of ``training``.
     version
@@ -68,7 +66,6 @@ class Target(Scenario):
     maximize: bool = False
     seeded: bool = True
     test_seeds: int = 1
-    reproducible: bool = True
     load_features: Callable[[], Floats] | None = None
     version: str = ""
     memory: Memory = field(default_factory=Memory, init=False)

@@ -95,7 +95,6 @@ def _imitation(target: Target, model: RunModel, features: Floats) -> Target:
         perform=_Imitator(target.space, model),
         instances=range(len(target.names)),
         test_seeds=_TEST_SEEDS,
-        reproducible=True,
         load_features=partial(np.array, features, float),
         version=hashlib.sha256(content).hexdigest(),
     )

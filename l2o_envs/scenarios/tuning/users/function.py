@@ -62,8 +62,8 @@ def function_target(
     version
         Change it when anything changes that the function's file does not show.
     **settings
-        ``cutoff``, ``work``, ``time_limit``, ``budget``, ``seeded``, ``reproducible`` and
-        ``test_seeds``, as in a target's TOML file.
+        ``cutoff``, ``work``, ``time_limit``, ``budget``, ``seeded`` and ``test_seeds``, as in
+        a target's TOML file.
     """
     with plain_errors():
         measure = Measure.model_validate({"objective": objective, **settings})

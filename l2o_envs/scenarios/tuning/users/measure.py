@@ -59,7 +59,6 @@ class Measure(Settings):
     time_limit: float | None = Field(None, gt=0)
     budget: float | None = Field(None, gt=0)
     seeded: bool | None = None
-    reproducible: bool | None = None
     test_seeds: int | None = Field(None, ge=1, le=10_000)
 
     @model_validator(mode="after")
@@ -124,8 +123,6 @@ class Measure(Settings):
         runs = min(max(20 * len(space), 100), 1000)
         seeds = min(max(_TEST_RUNS // max(len(split.test), 1), 1), _TEST_SEEDS)
         seeded = "seed" in takes if self.seeded is None else self.seeded
-        by_clock = self.measured or self.work == "seconds" or (not timed and "cap" in takes)
-        repeats = not by_clock and ("seed" in takes or not seeded)
         return Target(
             name,
             space,
@@ -137,7 +134,6 @@ class Measure(Settings):
             maximize=self.objective == "maximize",
             seeded=seeded,
             test_seeds=self.test_seeds or seeds,
-            reproducible=repeats if self.reproducible is None else self.reproducible,
             **more,
         )
 

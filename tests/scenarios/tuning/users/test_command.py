@@ -148,7 +148,7 @@ def test_a_work_clock_agrees_with_itself_under_every_cap(describe):
     script = 'if [ "$1" -le 40 ]; then echo "gave up at $1"; else echo "solved after 40"; fi'
     keys = {"objective": "runtime", "work": "steps", "cutoff": 100, "time_limit": 60}
     target = describe(script, command="./solver {cap} {parameters}", **keys)
-    assert (target.unit, target.reproducible, run(target)) == ("steps", True, Outcome(40, 40))
+    assert (target.unit, run(target)) == ("steps", Outcome(40, 40))
     for cap in 0.5, 39, 39.5, 40, 40.5:
         assert run(target, cap)[:2] == Outcome(40, 40).under(cap)[:2]
 
@@ -160,7 +160,7 @@ def test_a_hang_on_a_work_clock_costs_the_cap(describe):
 
 def test_a_solver_that_is_told_its_time_may_use_all_of_it(describe):
     target = describe('sleep "$1"; echo 5', command="./solver {cap} {parameters}", cutoff=0.1)
-    assert (run(target).value, target.reproducible) == (5, False)
+    assert run(target).value == 5
 
 
 def test_a_hanging_command_is_stopped_with_all_its_children(describe, survivors):

@@ -38,7 +38,7 @@ def test_a_target_is_seeded_if_it_takes_the_seed(describe):
     assert not describe().seeded
     assert describe(command="./solver {seed} {x}").seeded
     unseen = describe(seeded=True)
-    assert (unseen.seeded, unseen.reproducible, unseen.test_seeds) == (True, False, 10)
+    assert (unseen.seeded, unseen.test_seeds) == (True, 10)
 
 
 def test_features_are_matched_by_name_and_gaps_are_filled(describe, data):

@@ -40,7 +40,7 @@ def test_an_episode_on_a_plain_function_is_scored_by_it():
     env = gymnasium.make("l2o_envs:l2o/Configuration-v0", target=target, budget=1).unwrapped
     env.reset(seed=0)
     assert env.step(env.encode({"x": 3.0}, incumbent=True))[4]["objective"] == -4
-    assert (target.seeded, target.reproducible, target.cutoff) == (False, True, None)
+    assert (target.seeded, target.cutoff) == (False, None)
 
 
 def test_a_third_of_the_instances_is_held_out_and_features_follow_the_rest():
