@@ -14,6 +14,7 @@ from l2o_envs.core.settings import Settings, plain_errors
 MODELS = {
     "attention": "l2o_agents.routing.solver:AttentionSolver",
     "set-policy": "l2o_agents.sb3.model:SetPolicyModel",
+    "configurator": "l2o_agents.tuning.model:LearnedConfigurator",
     **{f"{selector.name}-selector": selector.path for selector in SELECTORS},
 }
 

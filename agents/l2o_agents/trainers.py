@@ -14,6 +14,7 @@ TRAINERS = {
     "imitation": "l2o_agents.routing.training:Imitation",
     "pomo": "l2o_agents.routing.training:Pomo",
     "maskable-ppo": "l2o_agents.sb3.training:MaskablePPOTrainer",
+    "configurator-ppo": "l2o_agents.tuning.training:ConfiguratorPPO",
 }
 
 

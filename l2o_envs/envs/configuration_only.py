@@ -129,7 +129,7 @@ def answer(env: Configuration, asking: Asking) -> dict[str, Any] | None:
     return None
 
 
-class ConfigurationOnly(gymnasium.Wrapper[Observation, Any, Any, Any], RecordConstructorArgs):
+class ConfigurationOnly(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
     """Propose configurations, and leave the instances, seeds, caps and incumbent to the wrapper.
 
     Each step runs a configuration on the same tasks, which a reset draws from the training

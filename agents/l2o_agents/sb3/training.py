@@ -1,5 +1,6 @@
 """Proximal policy optimisation (Schulman et al., 2017) with masks, by sb3-contrib."""
 
+import math
 from collections.abc import Mapping
 from statistics import fmean
 from typing import Self
@@ -83,12 +84,7 @@ class MaskablePPOTrainer(Trainer):
         model.network = policy.network
 
     def update(self, progress: float) -> dict[str, float]:
-        ppo, episodes = self.ppo, _Objectives()
-        rate = self.settings.learning_rate * max(0.0, 1 - progress)
-        ppo.lr_schedule = ConstantSchedule(rate)
-        ppo.learn(ppo.n_steps * ppo.n_envs, episodes, reset_num_timesteps=False)
-        logged = {name: float(ppo.logger.name_to_value[f"train/{name}"]) for name in _LOGGED}
-        return {"objective": fmean(episodes.objectives), **logged, "learning_rate": rate}
+        return ppo_update(self.ppo, self.settings.learning_rate, progress, "objective")
 
     def state(self) -> dict[str, Array]:
         return optimizer_arrays(self.ppo.policy.optimizer)
@@ -97,13 +93,22 @@ class MaskablePPOTrainer(Trainer):
         load_optimizer(self.ppo.policy.optimizer, state)
 
 
-class _Objectives(BaseCallback):
-    """Collects the objective of each episode that finishes."""
+def ppo_update(ppo: MaskablePPO, first_rate: float, progress: float, key: str) -> dict[str, float]:
+    """Learn from one rollout. The first metric is the mean of a key of the infos."""
+    episodes, rate = _Collector(key), first_rate * max(0.0, 1 - progress)
+    ppo.lr_schedule = ConstantSchedule(rate)
+    ppo.learn(ppo.n_steps * ppo.n_envs, episodes, reset_num_timesteps=False)
+    logged = {name: float(ppo.logger.name_to_value[f"train/{name}"]) for name in _LOGGED}
+    return {key: fmean(episodes.values or [math.nan]), **logged, "learning_rate": rate}
 
-    def __init__(self) -> None:
+
+class _Collector(BaseCallback):
+    """Collects a value from each info that has it."""
+
+    def __init__(self, key: str) -> None:
         super().__init__()
-        self.objectives: list[float] = []
+        self.key, self.values = key, list[float]()
 
     def _on_step(self) -> bool:
-        self.objectives += [i["objective"] for i in self.locals["infos"] if "objective" in i]
+        self.values += [info[self.key] for info in self.locals["infos"] if self.key in info]
         return True

@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 import numpy as np
 import pytest
 
+import l2o_zoo
 from l2o_baselines import BASELINES
 from l2o_envs.scenarios.tuning.space import Space
 from l2o_envs.solvers.parameters import configuration_space
@@ -16,8 +17,11 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 by_objective = pytest.mark.parametrize("quality", [False, True], ids=["runtime", "quality"])
 
 
-@pytest.fixture(params=ROWS, ids=lambda row: row.name)
+@pytest.fixture(params=[*ROWS, None], ids=lambda row: row.name if row else "configurator-ppo")
 def kind(request):
+    if request.param is None:
+        pytest.importorskip("torch")
+        return lambda: l2o_zoo.load("configurator-ppo")
     return resolve_name(request.param.target)
 
 
@@ -85,6 +89,7 @@ def test_it_tunes_on_one_instance_without_seeds(kind, make_target, play):
     assert len({tuple(entry.values.items()) for entry in played.log.entries}) == 80
 
 
+@pytest.mark.parametrize("kind", ROWS, ids=lambda row: row.name, indirect=True)
 def test_any_of_its_own_settings_can_play(kind, make_target, play):
     space = Space(configuration_space(kind))
     corners = [np.zeros(len(space)), np.ones(len(space))]
