@@ -29,8 +29,8 @@ def perform(values: Values, instance: int, seed: int, cap: float) -> Outcome:
     return Outcome(runtime, runtime).under(cap)
 
 
-def make_target() -> Target:
-    """A bowl with a budget that never ends, as the runs are counted."""
+def make_target(runs: int) -> Target:
+    """A bowl with a budget of about that many runs of the default."""
     space = Space(cs.ConfigurationSpace({f"x{i}": (0.0, 1.0) for i in range(PARAMETERS)}))
     numbers, features = range(INSTANCES), np.random.default_rng(0).random((INSTANCES, FEATURES))
     names = list(map(str, numbers))
@@ -43,29 +43,30 @@ def make_target() -> Target:
         numbers,
         numbers,
         100.0,
-        1e9,
+        3.0 * runs,
         load_features=features.copy,
     )
 
 
 def overhead(configurator: Configurator, runs: int) -> float:
     """Milliseconds for each run, without the environment's own."""
-    env = Configuration(make_target())
+    env = Configuration(make_target(runs))
     observation, info = env.reset(seed=0)
     configurator.reset(info)
-    observations, seconds = [observation], 0.0
-    while len(env.log.entries) < runs:
+    observations, seconds, ended = [observation], 0.0, False
+    while not ended and len(env.log.entries) < runs:
         start = time.process_time()
         actions = configurator.batch(observations)
         seconds += time.process_time() - start
-        observations = [step[0] for step in env.step_many(actions)]
+        steps = env.step_many(actions)
+        observations, ended = [step[0] for step in steps], steps[-1][2]
     return 1000 * seconds / len(env.log.entries)
 
 
 if __name__ == "__main__":
     ours = {name: load_agent(name) for name in ("smac", "irace")}
     peers = {"smac3": Smac3(shortcuts=False), "optuna": load_agent("optuna")}
-    print(f"| Configurator | ms a run, over {RUNS} runs | Over {MANY_RUNS:,} |")
+    print(f"| Configurator | ms a run, in up to {RUNS} runs | In up to {MANY_RUNS:,} |")
     print("| --- | ---: | ---: |")
     times = {}
     for name, configurator in (ours | peers).items():

@@ -72,7 +72,8 @@ class Intensifier:
         gap = math.fsum(score(brief, costs) - score(brief, standing)) / self.tasks
         if brief.cutoff:  # the mean is what counts, but few runs tell little of it
             weight = self.tasks / (self.tasks + _TASKS_FOR_MEANS)
-            gap += weight * (score(brief, costs.mean()) - score(brief, standing.mean()) - gap)
+            ours, theirs = score(brief, [costs.mean(), standing.mean()])
+            gap += weight * (ours - theirs - gap)
         return bool(gap < -_MARGIN * self.history.noise / math.sqrt(self.tasks))
 
     def _next_task(self, point: Floats) -> int:
