@@ -52,8 +52,9 @@ def overhead(configurator: Configurator, runs: int) -> float:
     """Milliseconds for each run, without the environment's own."""
     env = Configuration(make_target(runs))
     observation, info = env.reset(seed=0)
+    start = time.process_time()
     configurator.reset(info)
-    observations, seconds, ended = [observation], 0.0, False
+    observations, seconds, ended = [observation], time.process_time() - start, False
     while not ended and len(env.log.entries) < runs:
         start = time.process_time()
         actions = configurator.batch(observations)
