@@ -41,7 +41,6 @@ from l2o_leaderboards.references import (
 from l2o_leaderboards.standings import published, reference_lines, row_of, write_standings
 
 HERE = Path(__file__).parent
-CPU_SECONDS = 600
 
 app = typer.Typer(help=__doc__, add_completion=False, rich_markup_mode=None)
 
@@ -110,7 +109,9 @@ def _tune(target: Target, seed: int) -> Values:
 
 
 @app.command()
-def results(benchmark: str = ".*", agent: str = ".*", again: bool = False) -> None:
+def results(
+    benchmark: str = ".*", agent: str = ".*", again: bool = False, minutes: float = 30
+) -> None:
     """Run the entries of entries.toml that match and have no submission, or with --again all."""
     for entry in tomllib.loads((HERE / "entries.toml").read_text())["entry"]:
         settings = entry.get("settings", {})
@@ -119,11 +120,13 @@ def results(benchmark: str = ".*", agent: str = ".*", again: bool = False) -> No
             path = HERE / "results" / board / f"{name.replace(':', '-')}{details}.json.gz"
             wanted = re.fullmatch(benchmark, board) and re.fullmatch(agent, name)
             if wanted and (again or not path.exists()):
-                _enter(name, settings, board, path)
+                _enter(name, settings, board, path, minutes)
 
 
-def _enter(agent: str, settings: dict[str, object], benchmark: str, path: Path) -> None:
-    deadline = time.process_time() + CPU_SECONDS
+def _enter(
+    agent: str, settings: dict[str, object], benchmark: str, path: Path, minutes: float
+) -> None:
+    deadline = time.process_time() + 60 * minutes
 
     def watch(done: int, total: int) -> None:
         if time.process_time() > deadline:

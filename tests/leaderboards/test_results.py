@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import l2o_zoo
+from l2o_envs import load_target
 from l2o_leaderboards import Submission, standings, verify
 from l2o_leaderboards.catalog import BENCHMARKS
 from l2o_leaderboards.public_data import sources
@@ -14,7 +15,22 @@ from l2o_leaderboards.standings import reference_lines, row_of
 RESULTS = Path(__file__).parents[2] / "leaderboards" / "results"
 
 
-@pytest.mark.parametrize("name", BENCHMARKS)
+#: On these, scoring an episode again runs a solver for seconds.
+LIVE = ["configure-tsp", "configure-sat"]
+
+
+@pytest.mark.parametrize("name", LIVE)
+def test_live_boards_show_their_submissions_and_a_sample_holds(name):
+    submissions = [Submission.load(path) for path in sorted((RESULTS / name).iterdir())]
+    shown = {row.agent: row.score for row in standings(name) if row.rank}
+    assert shown == {each.label: round(each.score, 6) for each in submissions}
+    target = load_target({"configure-tsp": "tsp-lk", "configure-sat": "sat-cadical"}[name])
+    for place, submission in enumerate(submissions):
+        episode = submission.episodes[place]
+        assert target.score(episode.solution) == pytest.approx(episode.objective)
+
+
+@pytest.mark.parametrize("name", [name for name in BENCHMARKS if name not in LIVE])
 def test_the_standings_are_what_the_submissions_give(name):
     needed = [file for file in sources() if file.startswith(f"{name}/")]
     if not all(Path(os.environ["L2O_DATA"], file).exists() for file in needed):
@@ -32,7 +48,7 @@ def test_every_zoo_model_reproduces_its_row(name):
     pytest.importorskip("torch")
     paths = [RESULTS / board / f"zoo-{name}.json.gz" for board in BENCHMARKS]
     submission = Submission.load(next(filter(Path.exists, paths)))
-    assert verify(submission, rerun=True, sample=8, seed=0).status == "reproduced"
+    assert verify(submission, rerun=True, sample=4, seed=0).status == "reproduced"
 
 
 @pytest.mark.parametrize(

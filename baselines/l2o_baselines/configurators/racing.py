@@ -20,6 +20,8 @@ from l2o_envs.solvers.parameters import categorical, numeric, preset
 
 #: A race is planned for this share of its work, so that it ends in time to promote its winner.
 _PLANNED = 0.9
+#: No race is larger, whatever the budget. More races follow instead.
+_MOST_CANDIDATES = 10_000
 #: Steps grow by a task, and are not capped, after each this many. Testing then takes linear time.
 _LONG = 100
 
@@ -180,7 +182,7 @@ def affordable(ledger: Ledger, work: float, tasks: float) -> int:
     """How many candidates can run that many tasks for that work, at the mean work of a run."""
     count = _PLANNED * work / run_work(ledger) / min(tasks, ledger.task_limit)
     # Drawing many times more than the space holds finds nothing new.
-    return int(min(count, 8 * math.prod(ledger.space.levels.tolist())))
+    return int(min(count, _MOST_CANDIDATES, 8 * math.prod(ledger.space.levels.tolist())))
 
 
 def distinct(points: Floats, taken: Floats) -> Floats:

@@ -4,6 +4,8 @@ from l2o_baselines.configurators.ledger import Ledger, Search
 
 #: The work of a run is taken as known after this many tasks, or this share of the budget.
 _PILOT_TASKS, _PILOT_SHARE = 5, 0.02
+#: Populations stop growing with the budget at this many runs.
+_MOST_RUNS = 1e6
 
 
 def pilot(ledger: Ledger, strangers: int = 0) -> Search[float]:
@@ -14,7 +16,7 @@ def pilot(ledger: Ledger, strangers: int = 0) -> Search[float]:
             yield from ledger.costs(points, [task])
             if ledger.spent >= _PILOT_SHARE * ledger.brief.budget:
                 break
-    return ledger.brief.budget / run_work(ledger)
+    return min(ledger.brief.budget / run_work(ledger), _MOST_RUNS)
 
 
 def run_work(ledger: Ledger) -> float:

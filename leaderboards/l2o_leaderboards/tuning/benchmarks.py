@@ -1,6 +1,7 @@
 """The benchmarks on configuration: independent episodes on built-in targets."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from itertools import islice, product
 from typing import cast
@@ -10,10 +11,15 @@ from l2o_envs.scenarios.tuning.catalog import load_target
 from l2o_envs.scenarios.tuning.target import Target
 from l2o_leaderboards.benchmark import Benchmark, Case
 
+#: Tuned runs of CaDiCaL are so short that its own budget holds thousands, and SMAC3 takes minutes.
+_BUDGETS = {"sat-cadical": 5e9, "sat-cadical-surrogate": 5e9}
+
 
 @cache
 def _target(name: str, validation: bool) -> Target:
-    return load_target(name).for_validation() if validation else load_target(name)
+    target = load_target(name)
+    target = replace(target, budget=_BUDGETS.get(name, target.budget))
+    return target.for_validation() if validation else target
 
 
 def _cases(names: Sequence[str], count: int, validation: bool, limit: int | None) -> list[Case]:
