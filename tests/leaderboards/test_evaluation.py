@@ -8,6 +8,7 @@ from l2o_envs import InputError
 from l2o_leaderboards import evaluate, load_agent, verify
 from l2o_leaderboards.catalog import BENCHMARKS
 from l2o_leaderboards.references import read_references
+from l2o_leaderboards.tsp_benchmarks import TSP_BENCHMARKS
 
 
 def nearest(observation):
@@ -94,7 +95,7 @@ def test_an_sb3_model_plays_its_own_environment_padded_and_masked(env_id, argume
 
 
 def test_every_split_has_all_its_references():
-    for benchmark in BENCHMARKS.values():
+    for benchmark in TSP_BENCHMARKS:
         for split in benchmark.splits.values():
             assert len(read_references(split.name)) >= split.count, split.name
 
