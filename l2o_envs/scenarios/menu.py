@@ -1,5 +1,6 @@
 """The decisions that a selection scenario offers, and their numbers."""
 
+from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -141,6 +142,11 @@ class Menu(Settings):
         """Where some groups' features stand among all."""
         every = range(len(self.features))
         return np.array([column for group in groups for column in every[self.spans[group]]], int)
+
+    def groups_with(self, columns: Iterable[int]) -> list[int]:
+        """The groups that it takes to know some features."""
+        ends = [span.stop for span in self.spans]
+        return self.needed(bisect_right(ends, column) for column in columns)
 
     def losses(self, values: Floats) -> Floats:
         """Objectives turned so that lower is better."""

@@ -7,11 +7,12 @@ paying for them, are settled on training instances that the trees did not see.
 
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
-from l2o_agents.selection.featured import Scaling
+from l2o_agents.selection.featured import FeatureSettings, Scaling, most_telling
 from l2o_agents.selection.planning import best_schedule, log_times
 from l2o_agents.selection.schedules import presolving_schedule
 from l2o_agents.selection.selector import Selector
@@ -19,7 +20,6 @@ from l2o_agents.selection.similarity import Similarity
 from l2o_agents.selection.stored import stored_floats, stored_indices
 from l2o_envs.core.arrays import Array, Floats, Ints, Observation
 from l2o_envs.core.errors import InputError
-from l2o_envs.core.settings import Settings
 from l2o_envs.scenarios.attempt import Attempt, Trial
 from l2o_envs.scenarios.menu import Menu, squash
 from l2o_envs.scenarios.scenario import PENALTY
@@ -29,15 +29,18 @@ from l2o_envs.scenarios.table import RunTable
 JUDGED = 2000
 
 
-class AutoSettings(Settings):
+class AutoSettings(FeatureSettings):
     """How much work goes into a fit and a decision.
 
     Attributes
     ----------
+    groups
+        ``"select"`` compares ever cheaper sets of them, on instances that the trees did not see.
     samples
         The runs that are drawn to plan one instance's schedule.
     """
 
+    groups: Literal["default", "all", "select"] | tuple[str, ...] = "select"
     trees: int = Field(180, ge=30, le=10_000)
     samples: int = Field(1024, ge=16, le=100_000)
 
@@ -63,7 +66,8 @@ class Auto(Selector):
         # Large qualities that differ little would be all the same in float32.
         self._remember(results / cutoff if cutoff else results - results[:, :1, :1])
         rows = np.linspace(0, len(table) - 1, min(len(table), JUDGED)).astype(int)
-        options = _group_options(table)
+        named = self.settings.named_groups(table.menu)
+        options = _group_options(table) if named is None else [named]
         losses = self._learn_with(table, options[0], rows)
         for done, groups in enumerate(options[1:], 1):
             self.watch(done / len(options))
@@ -85,6 +89,9 @@ class Auto(Selector):
         """Fit to some groups. Return, by instance, which trees did not see it."""
         features = squash(table.features)
         self.groups, self.scaling = groups, Scaling.of(features, table.menu.columns(groups))
+        if (keep := self.settings.keep) and keep < len(self.needed_columns):
+            kept = self.needed_columns[most_telling(self.scaling(features), table, keep, self.seed)]
+            self.groups, self.scaling = table.menu.groups_with(kept), Scaling.of(features, kept)
         self.presolvers: list[tuple[int, int]] = []
         self.scheduling = scheduling
         self.similarity, unseen = Similarity.grown(
@@ -96,7 +103,7 @@ class Auto(Selector):
         """Fit with presolvers, and return the losses on some instances, each one held out."""
         menu = table.menu
         unseen = self._learn_model(table, groups, scheduling=menu.cutoff is not None)
-        judged, buying, plans = table.subset(rows), list(map(menu.buy, groups)), []
+        judged, buying, plans = table.subset(rows), list(map(menu.buy, self.groups)), []
         for row in rows.tolist():
             leaves = self.similarity.leaves[row, unseen[row]]
             weights = self.similarity.weights(leaves, row if len(table) > 1 else -1)
@@ -105,7 +112,7 @@ class Auto(Selector):
         objectives = _objectives(judged, plans)
         if menu.cutoff:
             # Whatever else a presolver could gain, the instance's own schedule gains better.
-            price = table.feature_costs[:, groups].sum(axis=1).mean() / menu.cutoff
+            price = table.feature_costs[:, self.groups].sum(axis=1).mean() / menu.cutoff
             self.presolvers = presolving_schedule(judged, objectives, budget=min(2 * price, 0.1))
         if first := [menu.try_for(*each) for each in self.presolvers]:
             objectives = _objectives(judged, [first + plan for plan in plans])

@@ -13,7 +13,7 @@ from l2o_envs.core.arrays import Array, Floats, Ints
 from l2o_envs.core.errors import InputError, choose
 from l2o_envs.core.settings import Settings
 from l2o_envs.scenarios.attempt import Trial
-from l2o_envs.scenarios.menu import squash
+from l2o_envs.scenarios.menu import Menu, squash
 from l2o_envs.scenarios.table import RunTable
 
 #: The folds of the inner cross-validation that selects feature groups.
@@ -41,6 +41,16 @@ class FeatureSettings(Settings):
         if isinstance(groups, str) and groups not in ("default", "all", "select"):
             raise ValueError(f'give default, all, select or a list like ["a"], not {groups!r}')
         return groups
+
+    def named_groups(self, menu: Menu) -> list[int] | None:
+        """The groups by their place in a menu, or ``None`` where they are to be selected."""
+        if self.groups == "select":
+            return None
+        if self.groups == "default":
+            return menu.default_groups
+        places = {group.name: place for place, group in enumerate(menu.groups)}
+        names = places if self.groups == "all" else self.groups
+        return menu.needed([choose("feature group", name, places) for name in names])
 
 
 class Scaling(NamedTuple):
@@ -108,10 +118,11 @@ class FeatureSelector(SingleBest):
     def learn(self, table: RunTable) -> None:
         super().learn(table)
         menu, features, keep = table.menu, squash(table.features), self.settings.keep
-        self.groups = self._chosen_groups(table)
+        named = self.settings.named_groups(menu)
+        self.groups = self._forward_selection(table) if named is None else named
         self.scaling = Scaling.of(features, menu.columns(self.groups if menu.solvers[1:] else []))
         if keep is not None and keep < len(self.needed_columns):
-            self.narrow(_most_telling(self.scaling(features), table, keep, self.seed))
+            self.narrow(most_telling(self.scaling(features), table, keep, self.seed))
         if self.has_model:
             self.learn_model(self.scaling(features), table)
         else:
@@ -120,8 +131,7 @@ class FeatureSelector(SingleBest):
     def narrow(self, kept: Ints) -> None:
         """From now on use only some of the inputs, and buy only the groups that they need."""
         self.scaling = Scaling(*(part[kept] for part in self.scaling))  # type: ignore[arg-type]
-        menu, used = self.menu, set(self.needed_columns)
-        self.groups = menu.needed(group for group in self.groups if used & {*menu.columns([group])})
+        self.groups = self.menu.groups_with(self.needed_columns)
 
     def drop_model(self) -> None:
         """Be the single best solver, because one solver is the best on every instance."""
@@ -133,16 +143,6 @@ class FeatureSelector(SingleBest):
         ranks = self.mean_losses.argsort(stable=True).argsort()
         untied: Floats = losses + 1e-13 * np.where(size > 0, size, 1) * ranks
         return untied
-
-    def _chosen_groups(self, table: RunTable) -> list[int]:
-        menu, wanted = table.menu, self.settings.groups
-        places = {group.name: place for place, group in enumerate(menu.groups)}
-        if wanted == "select":
-            return self._forward_selection(table)
-        if wanted == "default":
-            return menu.default_groups
-        names = places if wanted == "all" else wanted
-        return menu.needed([choose("feature group", name, places) for name in names])
 
     def _forward_selection(self, table: RunTable) -> list[int]:
         menu, chosen = table.menu, list[int]()
@@ -225,7 +225,7 @@ def log_losses(table: RunTable) -> Floats:
     return np.log(np.maximum(table.losses, table.menu.cutoff * 1e-6))
 
 
-def _most_telling(inputs: Floats, table: RunTable, keep: int, seed: int) -> Ints:
+def most_telling(inputs: Floats, table: RunTable, keep: int, seed: int) -> Ints:
     """Drop, again and again, the features that say least about how the solvers differ.
 
     This is recursive feature elimination (Guyon et al., 2002) by a forest's importances.

@@ -6,7 +6,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from l2o_agents.selection import NearestNeighbours, Regression
+from l2o_agents.selection import Auto, NearestNeighbours, Regression
 from l2o_agents.selection.featured import Scaling
 from l2o_envs.core.errors import InputError
 
@@ -65,3 +65,14 @@ def test_keep_finds_the_telling_features_and_buys_no_others(planted):
 def test_without_features_it_is_the_single_best_solver(planted):
     table = replace(planted(), features=np.full((200, 6), np.nan))
     assert Regression().fit(table).plan() == [table.single_best]
+
+
+def test_auto_takes_the_same_options(planted):
+    assert bought(Auto(groups=["telling"]).fit(planted())) == bought(
+        NearestNeighbours(groups=["telling"]).fit(planted())
+    )
+    narrow, peer = (kind(groups="all", keep=1).fit(planted()) for kind in (Auto, Regression))
+    assert (narrow.needed_columns.tolist(), bought(narrow)) == (
+        peer.needed_columns.tolist(),
+        bought(peer),
+    )
