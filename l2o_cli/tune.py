@@ -1,6 +1,7 @@
 """``l2o tune``."""
 
 import json
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -66,7 +67,7 @@ def tune(
         print_json(report.figures() | {"out": str(folder)})
     else:
         _print_report(report)
-        print(printable(f"\nThe history, this report and a plot are in {folder}."))
+        print(f"\nThe history, this report and a plot are in {printable(str(folder))}.")
 
 
 def _remark(log: "Log", maximize: bool) -> str:
@@ -92,17 +93,15 @@ def _print_report(report: "Report") -> None:
         ],
     )
     if report.changes:
-        low, high = report.gain_interval
-        gain = "The default's cost over the tuned one" if runtime else "The improvement"
-        print(f"\n{gain} is {report.gain:.3g} (95% interval {low:.3g} to {high:.3g}).")
-        if low <= runtime:
-            print("So the test runs do not show that the tuned configuration is better.")
+        print(f"\n{_verdict(report, runtime)}")
         print()
         rows = [
             [c.parameter, _text(c.default), _text(c.tuned), f"{c.share:.0%}"]
             for c in report.changes
         ]
         print_table(["parameter", "default>", "tuned>", "estimated share of the gain>"], rows)
+        values = (f"{name}={_text(value)}" for name, value in report.configurations[0].items())
+        print("\nThe whole configuration:", printable(shlex.join(values)))
     else:
         print("\nNo configuration proved better than the default.")
 
@@ -111,6 +110,17 @@ def _print_report(report: "Report") -> None:
     for failure, count in list(report.failures.items())[:_FAILURES_SHOWN]:
         print(f"\n{count:,} runs ended like this one:" if count > 1 else "\nOne run ended thus:")
         print(*(f"  {printable(line)}" for line in failure.splitlines()), sep="\n")
+
+
+def _verdict(report: "Report", runtime: bool) -> str:
+    if not runtime and (report.default_unfinished or report.tuned_unfinished):
+        return "A test run without a result counts as 1e30, so these means do not compare."
+    low, high = report.gain_interval
+    gain = "The default's cost over the tuned one" if runtime else "The improvement"
+    doubt = "\nSo the test runs do not show that the tuned configuration is better." * (
+        low <= runtime
+    )
+    return f"{gain} is {report.gain:.3g} (95% interval {low:.3g} to {high:.3g}).{doubt}"
 
 
 def _text(value: object) -> str:

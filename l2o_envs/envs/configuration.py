@@ -288,7 +288,7 @@ class Configuration(gymnasium.Env[Observation, Any]):
         return self.log
 
 
-def _observation_space(size: int, slots: int) -> spaces.Dict:
+def _observation_space(size: int, slots: int) -> Any:
     def box(low: float, high: float, length: int = 1) -> spaces.Box:
         return spaces.Box(low, high, (length,), np.float64)
 

@@ -1,6 +1,7 @@
 """Finding the agent that a name stands for."""
 
 import inspect
+import json
 import os
 import runpy
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+import numpy as np
 from pydantic import TypeAdapter
 
 import l2o_zoo
@@ -79,6 +81,24 @@ def load_agent(name: str, problem: str | None = None, /, **settings: Any) -> Any
         except TypeError as error:
             raise InputError(str(error)) from None
         return agent(**settings)
+
+
+def named_agent(
+    agent: Any, problem: str, settings: Mapping[str, Any] | None
+) -> tuple[Any, str, dict[str, Any]]:
+    """Take an agent, or its name and settings. Return it with what a result records of it."""
+    if isinstance(agent, str):
+        name, used = agent, settings or {}
+        agent = load_agent(name, problem, **used)
+    elif settings:
+        raise InputError("settings go with an agent's name; an object has its own")
+    else:
+        name, used = identify(agent)
+    return agent, name, json.loads(json.dumps(dict(used), default=_plain))
+
+
+def _plain(setting: object) -> object:
+    return setting.tolist() if isinstance(setting, np.ndarray | np.generic) else repr(setting)
 
 
 def _users_attribute(name: str) -> Any:

@@ -1,6 +1,5 @@
 """Running an agent on a benchmark."""
 
-import json
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -10,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from l2o_envs.core.agents import DEFAULT_BUDGET, Budget, Solver
-from l2o_envs.core.errors import InputError, blame, whole_number
+from l2o_envs.core.errors import blame, whole_number
 from l2o_envs.core.jit import compiler, now
 from l2o_envs.core.parallel import Workers
 from l2o_envs.core.problem import PathLike, Task
 from l2o_envs.core.provenance import processor, versions
-from l2o_leaderboards.agents import identify, load_agent
+from l2o_leaderboards.agents import named_agent
 from l2o_leaderboards.benchmark import Benchmark, Case, digest_of
 from l2o_leaderboards.catalog import find_benchmark
 from l2o_leaderboards.playing import answers, as_solver, fitted
@@ -62,15 +61,8 @@ def evaluate(
     watch
         Called with the number of instances done, and their total.
     """
-    chosen, used = find_benchmark(benchmark), dict(settings or {})
-    if isinstance(agent, str):
-        label, agent = agent, load_agent(agent, chosen.problem_name, **used)
-    elif used:
-        raise InputError("settings go with an agent's name; an object has its own")
-    else:
-        label, own = identify(agent)
-        used = dict(own)
-    used = json.loads(json.dumps(used, default=_plain))
+    chosen = find_benchmark(benchmark)
+    agent, label, used = named_agent(agent, chosen.problem_name, settings)
     if not isinstance(agent, Solver):
         budget = DEFAULT_BUDGET  # a policy plays to the end, so the result must not claim a limit
     cases = chosen.cases(split, limit)
@@ -98,10 +90,6 @@ def evaluate(
         versions=versions(),
         episodes=episodes,
     )
-
-
-def _plain(setting: object) -> object:
-    return setting.tolist() if isinstance(setting, np.ndarray | np.generic) else repr(setting)
 
 
 def play(

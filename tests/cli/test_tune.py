@@ -65,7 +65,7 @@ def test_a_failing_default_shows_its_command_and_stderr(l2o):
     Path("solver.py").write_text("import sys; sys.exit('no licence')")
     command = json.dumps([sys.executable, "solver.py", "{parameters}"])
     Path("a.toml").write_text(
-        f'command = {command}\nobjective = "minimize"\n[parameters]\nx = [0, 1]\n'
+        f'command = {command}\nobjective = "minimize"\ncutoff = 60\n[parameters]\nx = [0, 1]\n'
     )
     code, _, error = l2o("tune a.toml")
     assert code == 2
@@ -76,10 +76,12 @@ def test_a_failing_default_shows_its_command_and_stderr(l2o):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("tsp-kl", "unknown target 'tsp-kl'"),
+        ("tsp-kl", "unknown target or .toml file 'tsp-kl'"),
         ("tsp-lk --agent lk", "unknown agent 'lk'"),
         ("tsp-lk --budget 0", "budget must be a positive number"),
         ("tsp-lk --instances nowhere", "nowhere: there is no instance file"),
+        ("tsp-lk --n 30 --budget 100", "the budget is in ticks"),
+        ("tsp-lk --out box.tsp", "cannot be written there"),
         ("tsp-lk --jobs 0", "jobs must be"),
     ],
 )

@@ -1,10 +1,13 @@
 import json
 import math
+import time
+from types import SimpleNamespace
 
 import ConfigSpace as cs
+import gymnasium
 import pytest
 
-from l2o_envs import InputError
+from l2o_envs import InputError, function_target
 from l2o_envs.scenarios.scenario import Outcome
 from l2o_envs.scenarios.tuning.space import Space
 from l2o_envs.scenarios.tuning.target import Target
@@ -20,8 +23,8 @@ def target(calls, fails=lambda values: False, version=""):
         calls.append((tuple(values.values()), size, seed, cap))
         if fails(values):
             return Outcome(math.inf, 0.01, "exit code 3\nthe end of stderr")
-        time = size * math.exp(3 * values["major"] + 0.3 * values["minor"]) * (1 + seed % 7 / 20)
-        return Outcome(time, time).under(cap)
+        runtime = size * math.exp(3 * values["major"] + 0.3 * values["minor"]) * (1 + seed % 7 / 20)
+        return Outcome(runtime, runtime).under(cap)
 
     sizes = [1 + index / 10 for index in range(12)]
     names, parts = list(map(str, sizes)), (range(8), range(8, 12))
@@ -97,3 +100,61 @@ def test_a_submission_is_scored_by_running_its_configuration():
     other = first.model_copy(update={"solution": [{"depth": 1, "move_size": 2}]})
     with pytest.raises(InputError, match="the claimed objective is"):
         verify(result.model_copy(update={"episodes": [other, second]}))
+
+
+def test_an_outage_stops_tuning_and_its_runs_are_made_again(tmp_path):
+    calls, whole = [], tune(target([]), "irace")
+    with pytest.raises(InputError, match="has begun to fail"):
+        tune(target(calls, lambda values: len(calls) > 40), "irace", out=tmp_path)
+    assert len(calls) < 100
+    resumed = tune(target([]), "irace", out=tmp_path)
+    assert (resumed.resumed_runs, resumed.failures) == (40, {})
+    assert resumed.configurations == whole.configurations
+
+
+def test_a_failure_on_a_test_instance_is_explained():
+    def solver(x, instance):
+        return x / instance
+
+    made = function_target(
+        solver, {"x": (0.0, 1.0)}, instances=[1], test_instances=[0], objective="minimize"
+    )
+    (failure,) = tune(made, budget=20).failures
+    assert failure.startswith("In the test")
+    assert "ZeroDivisionError" in failure
+
+
+def test_instances_with_one_name_are_told_apart_on_resuming(tmp_path):
+    instances = [SimpleNamespace(name="same", centre=place / 10) for place in range(6)]
+
+    def solver(x, instance):
+        return abs(x - instance.centre)
+
+    made = function_target(solver, {"x": (0.0, 1.0)}, instances=instances, objective="minimize")
+    first, second = (tune(made, budget=40, out=tmp_path) for _ in range(2))
+    assert (first.configurations, first.tuned_cost) == (second.configurations, second.tuned_cost)
+    assert second.resumed_runs == len(lines(tmp_path)) - 1
+    assert len((tmp_path / "results.jsonl").read_text().splitlines()) == 2
+
+
+@pytest.mark.parametrize("budget", [21, 30, 50])
+def test_random_search_uses_the_runs_of_a_small_budget(budget):
+    made = function_target(
+        lambda x, seed: x, {"x": {"range": [0.0, 1.0], "default": 1.0}}, objective="minimize"
+    )
+    assert tune(made, "random-search", budget=budget).tuned_cost < 1
+
+
+def test_a_hang_on_a_work_clock_is_a_failure_whatever_the_cap():
+    made = function_target(
+        lambda x: time.sleep(60),
+        {"x": (0, 1)},
+        objective="runtime",
+        work="steps",
+        cutoff=1000,
+        time_limit=0.05,
+    )
+    env = gymnasium.make("l2o/Configuration-v0", target=made)
+    env.reset(seed=0)
+    result = env.brief.result(env.step(env.encode({}, cap=5))[0])
+    assert (result.cost, result.capped, result.failed) == (pytest.approx(10_000), False, True)

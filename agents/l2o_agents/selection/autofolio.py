@@ -139,6 +139,7 @@ def _space(menu: Menu) -> cs.ConfigurationSpace:
     space = cs.ConfigurationSpace("selectors")
     space.add(choice := cs.Categorical("selector", list(CANDIDATES), default=DEFAULT))
     fields = {n: resolve_name(path).settings_type.model_fields for n, path in CANDIDATES.items()}
+    del fields[DEFAULT]  # which selects its own features
     for parameter in _parameters(menu):
         setting = "groups" if parameter.name.startswith(_GROUP) else parameter.name
         if owners := [name for name in fields if setting in fields[name]]:

@@ -65,18 +65,23 @@ class _Episode:
 
     def __init__(self, brief: Brief, search: Search[None]) -> None:
         self.brief, self.search = brief, search
-        self.actions, self.given = brief.encode(next(search)), 0
+        self.actions, self.given = self._next_batch(None), 0
         self.seen: list[Observation] = []
 
     def act(self, observations: Sequence[Observation], most: int | None) -> Floats:
         if self.given:  # the first observation is the reset's
             self.seen += observations
         if self.given == len(self.actions):
-            requests = self.search.send(list(map(self.brief.result, self.seen)))
-            self.actions, self.given, self.seen = self.brief.encode(requests), 0, []
+            results = list(map(self.brief.result, self.seen))
+            self.actions, self.given, self.seen = self._next_batch(results), 0, []
         actions = self.actions[self.given :][:most]
         self.given += len(actions)
         return actions
+
+    def _next_batch(self, results: Any) -> Floats:
+        while not (requests := self.search.send(results)):
+            results = []
+        return self.brief.encode(requests)
 
 
 def _then_idle(search: Search[None], ledger: Ledger) -> Search[None]:

@@ -21,13 +21,19 @@ class RandomSearch(Configurator):
     def search(self, ledger: Ledger) -> Search[None]:
         tasks = range(int(min(self.tasks, ledger.task_limit)))
         best = float((yield from ledger.costs([ledger.incumbent], tasks)).sum())
-        while True:
-            points = ledger.space.sample(ledger.rng, self.width)
+
+        def enter(point: Floats) -> Search[None]:
+            nonlocal best
             bound = best if self.capping and ledger.brief.cutoff else math.inf
-            totals = yield from together(total_cost(ledger, x, tasks, bound) for x in points)
-            if min(totals) < best:
-                best = min(totals)
-                yield from ledger.promote(points[totals.index(best)])
+            if (total := (yield from total_cost(ledger, point, tasks, bound))) < best:
+                best = total
+                yield from ledger.promote(point)
+
+        while True:
+            # The results of an episode's last batch come too late, so counted runs end before it.
+            room = math.inf if ledger.brief.cutoff else (ledger.remaining - 0.5) / len(tasks)
+            points = ledger.space.sample(ledger.rng, max(int(min(self.width, room)), 1))
+            yield from together(map(enter, points))
 
 
 def total_cost(ledger: Ledger, point: Floats, tasks: range, bound: float) -> Search[float]:

@@ -90,7 +90,7 @@ class Brief:
         return isinstance(other, Brief) and self._facts() == other._facts()
 
     def _facts(self) -> tuple[object, ...]:
-        return self.space.definition, self.instances, self.cutoff, self.budget, self.slots
+        return self.space.names, self.instances, self.cutoff, self.budget, self.slots
 
     @property
     def cost_scale(self) -> float:
@@ -116,7 +116,8 @@ class Brief:
             row, column = np.argwhere(wrong)[0]
             field = Request._fields[column + 1]
             raise InputError(f"the {field} {requests[row][column + 1]} is out of range")
-        return 2 * np.hstack([np.clip(points, 0, 1), (places + 0.5) / self._bins]) - 1
+        shares: Floats = np.hstack([np.clip(points, 0, 1), (places + 0.5) / self._bins])
+        return 2 * shares - 1
 
     def decode(self, actions: Floats) -> list[Request]:
         """Undo ``encode``."""

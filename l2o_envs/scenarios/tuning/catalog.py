@@ -46,7 +46,7 @@ def load_target(source: Target | PathLike, **options: Any) -> Target:
         from l2o_envs.scenarios.tuning.users.description import read_target
 
         return read_target(Path(source), chosen)
-    choose("target", str(source), TARGETS)
+    choose("target or .toml file", str(source), TARGETS)
     with blame(source):
         # Files may have changed, but generated instances can share their remembered runs.
         return (_built_in.__wrapped__ if chosen.instances else _built_in)(str(source), chosen)

@@ -8,20 +8,24 @@ old runs remembered.
 import json
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import BinaryIO
 
 from filelock import FileLock, Timeout
 
 from l2o_envs.core.errors import InputError, blame
+from l2o_envs.core.files import check_writable
 from l2o_envs.core.settings import Settings, StoredFormat, plain_errors
 from l2o_envs.scenarios.scenario import Outcome, Run
 from l2o_envs.scenarios.tuning.space import Value
 from l2o_envs.scenarios.tuning.target import Target
 
 HISTORY = "history.jsonl"
+#: So many failed runs in a row may be the fault of the machine and not of the configurations.
+OUTAGE = 10
 
 
 class Heading(StoredFormat):
@@ -66,10 +70,20 @@ def read_history(path: Path, target: Target) -> list[tuple[Run, Outcome]]:
     return runs
 
 
+def failure_streak(runs: Sequence[tuple[Run, Outcome]]) -> int:
+    """How many of the last runs ended by themselves without a result."""
+    failed = (not outcome.finished and outcome.work < run.cap for run, outcome in reversed(runs))
+    return sum(takewhile(bool, failed))
+
+
 @contextmanager
 def kept_history(folder: Path, target: Target) -> Iterator[int]:
-    """Have a target remember a folder's runs and add its new ones. Gives the number of the old."""
+    """Have a target remember a folder's runs and add its new ones. Gives the number of the old.
+
+    A history that ends in an outage loses those failures, so that they are tried again.
+    """
     path = folder / HISTORY
+    check_writable(path)
     folder.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(folder / ".lock").acquire(blocking=False)
@@ -77,10 +91,12 @@ def kept_history(folder: Path, target: Target) -> Iterator[int]:
         raise InputError(f"{folder}: another process is tuning there") from None
     with lock, path.open("a+b") as file:
         old = read_history(path, target)
+        if (streak := failure_streak(old)) >= OUTAGE:
+            del old[-streak:]
         for run, outcome in old:
             target.memory.remember(run, outcome)
         file.seek(0)
-        file.truncate(whole := sum(len(line) for line in file if line.endswith(b"\n")))
+        file.truncate(whole := sum(len(x) for x in islice(file, len(old) + 1) if x.endswith(b"\n")))
         if not whole:
             _append(file, Heading(target=target.name, sha256=target.digest).model_dump())
         target.memory.on_new = lambda run, outcome: _append(file, _line(target, run, outcome))

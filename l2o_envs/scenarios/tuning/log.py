@@ -1,7 +1,7 @@
 """What has happened in a tuning episode."""
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -86,8 +86,13 @@ class Log:
         stopped = np.array([entry.censored for entry in self.entries], bool)
         axes.scatter(spent[done], costs[done], s=6, alpha=0.4, linewidths=0, label="run")
         if stopped.any():
-            marks = {"marker": "^", "linewidths": 0, "label": "stopped run"}
+            marks: dict[str, Any] = {"marker": "^", "linewidths": 0, "label": "stopped run"}
             axes.scatter(spent[stopped], costs[stopped], 8, "grey", alpha=0.4, **marks)
+        if (failed := ~(done | stopped)).any():
+            top, edge = np.full(failed.sum(), 0.99), axes.get_xaxis_transform()
+            axes.scatter(
+                spent[failed], top, 12, "C3", marker="x", transform=edge, label="failed run"
+            )
         reigns = [(start, self.standing(values)) for start, _, values in self.promotions]
         line = [(start / self.brief.budget, sign * s.cost) for start, s in reigns if s.runs]
         line = [
@@ -97,7 +102,9 @@ class Log:
         ]
         if line:
             line.append((self.spent / self.brief.budget, line[-1][1]))
-            axes.step(*zip(*line, strict=True), "C1", where="post", label="incumbent's mean")
+            axes.step(
+                *zip(*line, strict=True), "C1", where="post", label="incumbent's training mean"
+            )
         wide = done.any() and 0 < 20 * costs[done].min() < costs[done].max()
         axes.set(xlim=(0, 1), xlabel="share of the budget", yscale="log" if wide else "linear")
         axes.legend(loc="upper right")

@@ -90,7 +90,7 @@ class Space:
 
     def decode(self, point: ArrayLike) -> Values:
         """A point's configuration."""
-        return self.decode_all([point])[0][0]
+        return self.decode_all(np.atleast_2d(point))[0][0]
 
     def decode_all(self, points: ArrayLike) -> tuple[list[Values], Array]:
         """Some points' configurations, and which of them are allowed."""
@@ -121,7 +121,7 @@ class Space:
         raise InputError("the forbidden clauses leave too few configurations to draw from")
 
     def mutate(
-        self, points: ArrayLike, rng: np.random.Generator, spread: ArrayLike = 0.2
+        self, points: ArrayLike, rng: np.random.Generator, spread: Floats | float = 0.2
     ) -> Floats:
         """For each point, a snapped one with one active parameter changed. It may be forbidden.
 

@@ -73,6 +73,8 @@ class Target(Scenario):
     def __post_init__(self) -> None:
         if not (len(self.training) and len(self.test)):
             raise InputError(f"{self.name} needs instances both to tune on and to test on")
+        if len(set(self.names)) < len(self.names):  # a history knows instances by their names
+            raise InputError(f"two instances of {self.name} have the same name")
         for what, value in ("budget", self.budget), ("cutoff", self.cutoff):
             if value is not None and not 0 < value < math.inf:
                 raise InputError(f"the {what} must be a positive number, not {value}")

@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,18 @@ from l2o_leaderboards.tuning.importance import Change, changes
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-RESULT, PLOT = "result.json", "tuning.png"
+RESULT, RESULTS, PLOT = "result.json", "results.jsonl", "tuning.png"
+
+
+class Session(NamedTuple):
+    """Who tuned, and how it went. ``start`` is on the monotonic clock."""
+
+    agent: str
+    settings: dict[str, Any]
+    seed: int
+    resumed_runs: int
+    interrupted: bool
+    start: float
 
 
 @dataclass(frozen=True)
@@ -51,6 +62,8 @@ class Report:
 
     target: str
     agent: str
+    settings: dict[str, Any]
+    seed: int
     unit: str
     default_cost: float
     tuned_cost: float
@@ -84,21 +97,15 @@ class Report:
         axes.set_ylabel(self.unit if self.log.brief.cutoff else "quality", parse_math=False)
 
     def save(self, folder: Path) -> None:
-        """Write the figures and the plot."""
+        """Write the figures and the plot. The figures of earlier sessions are kept too."""
+        with (folder / RESULTS).open("a") as earlier:
+            print(json.dumps(self.figures()), file=earlier)
         write_atomically(folder / RESULT, f"{json.dumps(self.figures(), indent=2)}\n".encode())
-        title = f"{self.target}: default {self.default_cost:.4g}, tuned {self.tuned_cost:.4g}"
-        save_picture(folder / PLOT, self.draw, title)
+        costs = f"default {self.default_cost:.4g}, tuned {self.tuned_cost:.4g}"
+        save_picture(folder / PLOT, self.draw, f"{self.target}\non the test runs: {costs}")
 
 
-def report_on(
-    target: Target,
-    agent: str,
-    log: Log,
-    workers: Workers,
-    resumed_runs: int,
-    interrupted: bool,
-    start: float,
-) -> Report:
+def report_on(target: Target, session: Session, log: Log, workers: Workers) -> Report:
     """Run the test instances, and sum an episode up."""
     default = target.test_costs([target.space.decode(target.space.default)], workers)
     tuned = target.test_costs(log.incumbents, workers)
@@ -110,7 +117,9 @@ def report_on(
     sign, worst = -1 if target.maximize else 1, target.cutoff or FAILED / 2
     return Report(
         target=target.name,
-        agent=agent,
+        agent=session.agent,
+        settings=session.settings,
+        seed=session.seed,
         unit=target.unit if target.cutoff else "runs",
         default_cost=sign * float(default.mean()),
         tuned_cost=sign * float(tuned.mean()),
@@ -126,10 +135,10 @@ def report_on(
         runs=len(log.entries),
         tried=len({tuple(entry.values.items()) for entry in log.entries}),
         spending=_spending(log),
-        failures=_failures(log),
-        resumed_runs=resumed_runs,
-        interrupted=interrupted,
-        seconds=time.monotonic() - start,
+        failures=_failures(target, log),
+        resumed_runs=session.resumed_runs,
+        interrupted=session.interrupted,
+        seconds=time.monotonic() - session.start,
         log=log,
         maximize=target.maximize,
     )
@@ -153,9 +162,13 @@ def _spending(log: Log) -> dict[str, float]:
     return dict(sorted(work.items(), key=lambda item: -item[1]))
 
 
-def _failures(log: Log) -> dict[str, int]:
-    """Failures are of one kind if their first lines are the same."""
+def _failures(target: Target, log: Log) -> dict[str, int]:
+    """Failures are of one kind if their first lines are the same. Those of test runs come first."""
     reports = [entry.outcome.failure for entry in log.entries if not entry.capped]
+    judged = [(0, target.space.decode(target.space.default)), *enumerate(log.incumbents)]
+    tests = dict.fromkeys(run for slot, values in judged for run in target.test_runs(values, slot))
+    failures = (outcome.failure for outcome in target.outcomes(list(tests)))
+    reports[:0] = [f"In the test, {failure}" for failure in failures if failure]
     kinds = Counter(report.partition("\n")[0] for report in reports if report)
     first = {report.partition("\n")[0]: report for report in reversed(reports)}
-    return {first[kind]: count for kind, count in kinds.most_common()}
+    return {first[kind]: count for kind, count in kinds.items()}

@@ -1,5 +1,6 @@
 """One tuning run: check the target, play the episode, and judge the result."""
 
+import math
 import time
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext, suppress
@@ -11,14 +12,14 @@ from l2o_envs.core.errors import InputError
 from l2o_envs.core.parallel import Workers
 from l2o_envs.core.problem import PathLike
 from l2o_envs.envs.configuration import Configuration
-from l2o_envs.scenarios.scenario import Run
+from l2o_envs.scenarios.scenario import Outcome, Run
 from l2o_envs.scenarios.tuning.catalog import load_target
-from l2o_envs.scenarios.tuning.history import kept_history
+from l2o_envs.scenarios.tuning.history import OUTAGE, kept_history
 from l2o_envs.scenarios.tuning.log import Log
 from l2o_envs.scenarios.tuning.target import Target
-from l2o_leaderboards.agents import identify, load_agent
+from l2o_leaderboards.agents import named_agent
 from l2o_leaderboards.playing import as_solver, steps_of
-from l2o_leaderboards.tuning.report import Report, report_on
+from l2o_leaderboards.tuning.report import Report, Session, report_on
 
 #: Tuning stops at once if the default configuration finishes none of its first so many runs.
 _TRIAL_RUNS = 5
@@ -53,39 +54,44 @@ def tune(
     """
     start, workers = time.monotonic(), Workers(jobs, cluster)
     chosen = replace(load_target(target))  # with no runs remembered that the history would lack
-    if isinstance(agent, str):
-        name, agent = agent, load_agent(agent, "configuration", **settings or {})
-    else:
-        name = identify(agent)[0]
+    agent, name, used = named_agent(agent, "configuration", settings)
     as_solver(agent, "configuration", "l2o/Configuration-v0")
     env = Configuration(chosen, budget=budget, jobs=jobs, cluster=cluster)
     with nullcontext(0) if out is None else kept_history(Path(out), chosen) as resumed:
-        _try_default(chosen)
+        probe = _try_default(chosen, env.brief.budget)
         observation, info = env.reset(seed=seed)
-        log, finished = cast(Log, env.log), False
+        log, finished, checked = cast(Log, env.log), False, 0
         with suppress(KeyboardInterrupt):
             for _ in steps_of(agent, env, observation, info | {"seed": seed}):
                 watch(log)
+                latest = log.entries[max(checked, len(log.entries) - OUTAGE) :]
+                if sum(entry.failed for entry in latest) == OUTAGE:
+                    _check_still_works(chosen, probe)
+                    checked = len(log.entries)
             finished = True
-        report = report_on(chosen, name, log, workers, resumed, not finished, start)
+        session = Session(name, used, seed, resumed, not finished, start)
+        report = report_on(chosen, session, log, workers)
     if out is not None:
         report.save(Path(out))
     return report
 
 
-def _try_default(target: Target) -> None:
-    """A target that is set up wrongly would otherwise spend its whole budget on failures."""
+def _try_default(target: Target, budget: float) -> Run:
+    """A run of the default that finishes. A target set up wrongly would waste its whole budget."""
     default = tuple(target.space.decode(target.space.default).items())
     for instance in target.training[:_TRIAL_RUNS]:
-        # Not through the memory: once the cause is mended, a failure must not be remembered.
-        run = Run(default, instance, 0, target.cutoff or float("inf"))
-        outcome = target.memory.recall(run) or target.perform(
-            dict(default), target.instances[instance], run.seed, run.cap
-        )
+        run = Run(default, instance, 0, target.cutoff or math.inf)
+        known = target.memory.recall(run)
+        outcome = known or _afresh(target, run)
         if outcome.finished:
-            if target.memory.recall(run) is None:
+            if known is None:
                 target.memory.remember(run, outcome)
-            return
+            if budget < outcome.work:
+                raise InputError(
+                    f"the budget is in {target.unit}, and {budget:g} is less than one run of the "
+                    f"default takes: {outcome.work:g}"
+                )
+            return run
         if outcome.work < run.cap:
             raise DefaultFailsError(f"fails on {target.names[instance]}: {outcome.failure}")
     tried = min(len(target.training), _TRIAL_RUNS)
@@ -93,6 +99,18 @@ def _try_default(target: Target) -> None:
         f"finishes none of the first {tried} instances within the cutoff of {target.cutoff:g} "
         f"{target.unit}. {outcome.failure}"
     )
+
+
+def _check_still_works(target: Target, probe: Run) -> None:
+    """After a streak of failures, tell bad configurations from a full disk or a lost licence."""
+    if not (outcome := _afresh(target, probe)).finished and outcome.work < probe.cap:
+        raise DefaultFailsError(f"has begun to fail; mend that and resume: {outcome.failure}")
+
+
+def _afresh(target: Target, run: Run) -> Outcome:
+    """Not through the memory: once its cause is mended, a failure must not be remembered."""
+    default = target.space.decode(target.space.default)
+    return target.perform(default, target.instances[run.instance], run.seed, run.cap)
 
 
 class DefaultFailsError(InputError):

@@ -30,6 +30,8 @@ def split_objects(instances: Any, test_instances: Any) -> Split:
     count = 0 if instances is None else len(instances)
     objects = [instance for each in given for instance in each]
     names = [str(getattr(each, "name", None) or place) for place, each in enumerate(objects)]
+    if len(set(names)) < len(names):
+        names = [f"{name}#{place}" for place, name in enumerate(names)]
     if test_instances is not None:
         return Split(objects, names, range(count), range(count, len(objects)))
     # Shuffled, because lists are often in the order of size.

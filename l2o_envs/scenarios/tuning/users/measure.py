@@ -14,6 +14,8 @@ from l2o_envs.scenarios.tuning.target import Perform, Target
 
 #: The share of the cutoff that a failed run takes from the budget if it counted no work.
 _FAILURE_FEE = 0.01
+#: A failed run's work stays below its cap, or it would pass for a run that was merely capped.
+_SHORT_OF_CAP = 0.999
 #: A seeded target is tested on about this many runs, with at most this many seeds an instance.
 _TEST_RUNS, _TEST_SEEDS = 30, 10
 _SHOWN_LINES, _SHOWN_CHARACTERS = 15, 1500
@@ -102,9 +104,9 @@ class Measure(Settings):
         assert self.cutoff is not None
         cap, work = min(cap, self.cutoff), ending.seconds if self.measured else ending.number
         if work is None or not 0 <= work < math.inf:
-            work = min(_FAILURE_FEE * self.cutoff, cap)
+            work = min(_FAILURE_FEE * self.cutoff, _SHORT_OF_CAP * cap)
         if ending.stopped:
-            return Outcome(math.inf, cap, fault)
+            return Outcome(math.inf, cap if self.measured else _SHORT_OF_CAP * cap, fault)
         if work > cap:
             beyond = f"went beyond its cap of {cap:g} {self.work or 'seconds'}"
             return Outcome(math.inf, cap, f"{beyond} and {fault}" if fault else beyond)
