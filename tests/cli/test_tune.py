@@ -65,7 +65,7 @@ def test_a_failing_default_shows_its_command_and_stderr(l2o):
     Path("solver.py").write_text("import sys; sys.exit('no licence')")
     command = json.dumps([sys.executable, "solver.py", "{parameters}"])
     Path("a.toml").write_text(
-        f'command = {command}\nobjective = "minimize"\ncutoff = 60\n[parameters]\nx = [0, 1]\n'
+        f'command = {command}\nobjective = "minimize"\ncutoff = 60\n[parameters]\nx = [1, 2, 3]\n'
     )
     code, _, error = l2o("tune a.toml")
     assert code == 2
