@@ -6,7 +6,7 @@ from l2o_leaderboards.playing import solve
 from l2o_leaderboards.selection.cross_validation import cross_validate
 from l2o_leaderboards.standings import standings
 from l2o_leaderboards.submission import Submission
-from l2o_leaderboards.tuning.session import tune
+from l2o_leaderboards.tuning.tuner import tune
 from l2o_leaderboards.verification import VerificationError, verify
 
 __all__ = [

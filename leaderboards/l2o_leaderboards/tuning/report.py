@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 RESULT, RESULTS, PLOT = "result.json", "results.jsonl", "tuning.png"
 
 
-class Session(NamedTuple):
+class Sitting(NamedTuple):
     """Who tuned, and how it went. ``start`` is on the monotonic clock."""
 
     agent: str
@@ -97,7 +97,7 @@ class Report:
         axes.set_ylabel(self.unit if self.log.brief.cutoff else "quality", parse_math=False)
 
     def save(self, folder: Path) -> None:
-        """Write the figures and the plot. The figures of earlier sessions are kept too."""
+        """Write the figures and the plot. The figures of earlier sittings are kept too."""
         with (folder / RESULTS).open("a") as earlier:
             print(json.dumps(self.figures()), file=earlier)
         write_atomically(folder / RESULT, f"{json.dumps(self.figures(), indent=2)}\n".encode())
@@ -105,7 +105,7 @@ class Report:
         save_picture(folder / PLOT, self.draw, f"{self.target}\non the test runs: {costs}")
 
 
-def report_on(target: Target, session: Session, log: Log, workers: Workers) -> Report:
+def report_on(target: Target, sitting: Sitting, log: Log, workers: Workers) -> Report:
     """Run the test instances, and sum an episode up."""
     default = target.test_costs([target.space.decode(target.space.default)], workers)
     tuned = target.test_costs(log.incumbents, workers)
@@ -117,9 +117,9 @@ def report_on(target: Target, session: Session, log: Log, workers: Workers) -> R
     sign, worst = -1 if target.maximize else 1, target.cutoff or FAILED / 2
     return Report(
         target=target.name,
-        agent=session.agent,
-        settings=session.settings,
-        seed=session.seed,
+        agent=sitting.agent,
+        settings=sitting.settings,
+        seed=sitting.seed,
         unit=target.unit if target.cutoff else "runs",
         default_cost=sign * float(default.mean()),
         tuned_cost=sign * float(tuned.mean()),
@@ -136,9 +136,9 @@ def report_on(target: Target, session: Session, log: Log, workers: Workers) -> R
         tried=len({tuple(entry.values.items()) for entry in log.entries}),
         spending=_spending(log),
         failures=_failures(target, log),
-        resumed_runs=session.resumed_runs,
-        interrupted=session.interrupted,
-        seconds=time.monotonic() - session.start,
+        resumed_runs=sitting.resumed_runs,
+        interrupted=sitting.interrupted,
+        seconds=time.monotonic() - sitting.start,
         log=log,
         maximize=target.maximize,
     )

@@ -52,7 +52,7 @@ def test_a_restored_trainer_has_the_same_critic_and_moments():
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"targets": ["tsp-kl"]}, "unknown target 'tsp-kl'"),
+        ({"targets": ["tsp-kl"]}, "unknown target or .toml file 'tsp-kl'"),
         ({"budgets": [2, 1]}, "least share first"),
         ({"batch_size": 31}, "last batch of one step"),
     ],

@@ -19,7 +19,7 @@ from l2o_envs.scenarios.tuning.log import Log
 from l2o_envs.scenarios.tuning.target import Target
 from l2o_leaderboards.agents import named_agent
 from l2o_leaderboards.playing import as_solver, steps_of
-from l2o_leaderboards.tuning.report import Report, Session, report_on
+from l2o_leaderboards.tuning.report import Report, Sitting, report_on
 
 #: Tuning stops at once if the default configuration finishes none of its first so many runs.
 _TRIAL_RUNS = 5
@@ -69,8 +69,8 @@ def tune(
                     _check_still_works(chosen, probe)
                     checked = len(log.entries)
             finished = True
-        session = Session(name, used, seed, resumed, not finished, start)
-        report = report_on(chosen, session, log, workers)
+        sitting = Sitting(name, used, seed, resumed, not finished, start)
+        report = report_on(chosen, sitting, log, workers)
     if out is not None:
         report.save(Path(out))
     return report
