@@ -1,8 +1,12 @@
-"""The one place where work is spread over processes."""
+"""The one place where work is spread over processes.
 
-import warnings
+It drives joblib's process pool directly, because ``joblib.Parallel`` looks for results only every
+10 ms, and a tuner's batch may take no longer than that.
+"""
+
+import os
 from collections.abc import Callable, Generator, Iterable
-from contextlib import nullcontext
+from concurrent.futures import as_completed
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
@@ -11,6 +15,9 @@ from l2o_envs.core.errors import InputError, require, whole_number
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+#: An idle process ends after this many seconds, also if its parent was killed.
+_IDLE_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -31,29 +38,38 @@ class Workers:
         if self == ALONE:
             yield from map(function, items)
             return
-        import joblib
-
-        backend = self.cluster and joblib.parallel_config("dask", client=_client(self.cluster))
-        with backend or nullcontext():
-            pool = joblib.Parallel(
-                n_jobs=-1 if self.cluster else self.jobs,
-                return_as="generator" if ordered else "generator_unordered",
-                batch_size=1,
-            )
-        results = pool(map(joblib.delayed(function), items))
+        pool = _cluster(self.cluster) if self.cluster else _processes(self.jobs)
+        futures, whole = [], False
         try:
-            for result in results:  # noqa: UP028  # which would close it without the filter
-                yield result
+            futures += (pool.submit(function, item) for item in items)
+            for future in futures if ordered else as_completed(futures):
+                yield future.result()
+            whole = True
         finally:
-            with warnings.catch_warnings(action="ignore"):  # that results were left unused
-                results.close()
+            if not whole and self.cluster:
+                for future in futures:
+                    future.cancel()
+            elif not whole:
+                _processes.cache_clear()
+                pool.shutdown(kill_workers=True)
 
 
 ALONE = Workers()
 
 
 @cache
-def _client(address: str) -> Any:
+def _processes(jobs: int) -> Any:
+    from joblib.externals import loky
+
+    count = loky.cpu_count() if jobs == -1 else jobs
+    threads = str(max(loky.cpu_count() // count, 1))
+    limits = (f"{library}_NUM_THREADS" for library in ("OMP", "OPENBLAS", "MKL"))
+    environment = {name: os.environ.get(name, threads) for name in limits}
+    return loky.ProcessPoolExecutor(count, timeout=_IDLE_SECONDS, env=environment)
+
+
+@cache
+def _cluster(address: str) -> Any:
     require("distributed", extra="cluster")
     import distributed
 
@@ -62,4 +78,4 @@ def _client(address: str) -> Any:
         client.wait_for_workers(1, timeout=60)
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler with workers answers at {address}: {error}") from None
-    return client
+    return client.get_executor(pure=False)
