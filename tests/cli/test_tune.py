@@ -32,7 +32,7 @@ def test_two_jobs_give_the_result_of_one(l2o, alone):
 
 def test_a_dask_cluster_gives_the_result_of_one_job(l2o, alone):
     distributed = pytest.importorskip("distributed")
-    settings = {"host": "127.0.0.1", "threads_per_worker": 1, "dashboard_address": None}
+    settings = {"host": "127.0.0.1", "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(n_workers=2, **settings) as cluster:
         command = f"{SMALL} --cluster {cluster.scheduler_address}".split()
         done = subprocess.run([sys.executable, "-m", "l2o_cli", *command], capture_output=True)

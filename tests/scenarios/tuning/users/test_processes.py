@@ -78,7 +78,7 @@ def test_workers_give_the_same_outcomes_and_leave_no_solver_when_stopped(
 def test_a_dask_worker_stops_the_solver_when_its_client_is_gone(describe, folder, survivors):
     distributed = pytest.importorskip("distributed")
     target = describe(HANG)
-    options = {"n_workers": 1, "processes": False, "dashboard_address": None}
+    options = {"n_workers": 1, "processes": False, "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(host="127.0.0.1", protocol="tcp", **options) as cluster:
         with distributed.Client(cluster) as client:
             future = client.submit(target.perform, {"x": 1}, None, 0, 60)
