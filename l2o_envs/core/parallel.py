@@ -39,7 +39,7 @@ class Workers:
             yield from map(function, items)
             return
         pool = _cluster(self.cluster) if self.cluster else _processes(self.jobs)
-        futures, whole = [], False
+        futures, whole = list[Any](), False
         try:
             futures += (pool.submit(function, item) for item in items)
             for future in futures if ordered else as_completed(futures):
