@@ -136,7 +136,7 @@ def steps_of(
 ) -> Iterator[dict[str, Any]]:
     """Play an episode that has just been reset, and yield the info after each step or batch."""
     if hasattr(policy, "reset"):
-        policy.reset(info)
+        policy.reset(info | {"action_space": env.action_space})
     batched = hasattr(policy, "batch") and hasattr(env, "step_many")
     act, observations, ended = _actor(policy, env), [observation], False
     while not ended:

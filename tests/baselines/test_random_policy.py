@@ -11,10 +11,11 @@ from l2o_envs.envs import ENVIRONMENTS
 
 @pytest.mark.parametrize("env_id", ENVIRONMENTS)
 def test_every_environment_is_played_legally_and_alike_for_a_seed(env_id):
-    env, policy, solutions = gymnasium.make(env_id), RandomPolicy(), []
+    quick = {"l2o/Configuration-v0": {"target": "tsp-lk-surrogate"}}
+    env, policy, solutions = gymnasium.make(env_id, **quick.get(env_id, {})), RandomPolicy(), []
     for seed in 1, 1, 2:
         observation, info = env.reset(seed=0)
-        policy.reset(info | {"seed": seed})
+        policy.reset(info | {"seed": seed, "action_space": env.action_space})
         ended = False
         while not ended:
             observation, _, ended, _, info = env.step(policy(observation))

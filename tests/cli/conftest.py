@@ -1,3 +1,4 @@
+import re
 import sys
 
 import pytest
@@ -17,6 +18,8 @@ def l2o(monkeypatch, capsys, tmp_path):
         monkeypatch.setattr(sys, "argv", ["l2o", *line.split()])
         with pytest.raises(SystemExit) as stop:
             main()
-        return stop.value.code, *capsys.readouterr()
+        printed, errors = capsys.readouterr()
+        # Whether kernels need compiling depends on which tests ran before.
+        return stop.value.code, printed, re.sub(r"Compiling for this machine.*\n", "", errors)
 
     return run
