@@ -109,6 +109,7 @@ class Absent(HeuristicControl):
 def overhead(count: int = 6) -> None:
     """The environment's time over that of the very same solve without it."""
     validation = list(solves(f"{GISP}-validation", count).values())
+    play(Never(), validation[0])  # compiles
     for name, cases in ("gisp", validation), ("miplib", solves("bnb-heuristic-miplib").values()):
         for policy in Never(), Always():
             times = np.zeros(2)

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections import OrderedDict
 from functools import partial
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from typing import Any, ClassVar, cast
 
 import gymnasium
 import numpy as np
@@ -21,9 +21,6 @@ from l2o_envs.problems.mip.conversion import BorrowedModel
 from l2o_envs.problems.mip.source import ProgramSource
 from l2o_envs.solvers.mip.running import Running, Solve, Standing, check_budget, draw_standing
 from l2o_envs.solvers.mip.tree_search import Control, TreeSearch
-
-if TYPE_CHECKING:
-    pass
 
 #: So many episodes' objectives are remembered, so that scoring them need not replay them.
 _REMEMBERED = 10_000
@@ -128,7 +125,7 @@ class BranchAndBound(gymnasium.Env[Observation, Any]):
     def step(self, action: Any) -> Step:
         """Decide. The last step's info has the ``objective``, the ``solution`` and the standing."""
         mask, running = self.action_masks(), self._current()
-        if not (isinstance(action, int | np.integer | np.ndarray) and action in self.action_space):
+        if not _is_action(action, len(mask)):
             raise ValueError(f"expected an action in {self.action_space}, not {action!r}")
         if not mask[action := int(action)]:
             self.close()
@@ -198,3 +195,9 @@ class BranchAndBound(gymnasium.Env[Observation, Any]):
     @classmethod
     def _key(cls, case: Solve, actions: Array) -> tuple[type, str, bytes]:
         return cls, case.digest, sha256(actions.astype("<i8").tobytes()).digest()
+
+
+def _is_action(action: object, count: int) -> bool:
+    """As ``action in Discrete(count)``, which is slow beside a quick node."""
+    number = action[()] if isinstance(action, np.ndarray) else action
+    return isinstance(number, int | np.integer) and bool(0 <= number < count)

@@ -12,8 +12,10 @@ from l2o_envs.solvers.mip.heuristics import ACTIONS, HEURISTICS
 def seen(depth=0, decisions=0, work=0, masked=(), **records):
     """An observation. A heuristic's record is its calls, its successes and its work."""
     return {
-        "progress": squashed([depth, decisions, work, 0, 0]),
-        "record": squashed([[*records.get(name, (0, 0, 0)), 0, 0] for name in HEURISTICS]),
+        "progress": squashed(np.array([depth, decisions, work, 0, 0], float)),
+        "record": squashed(
+            np.array([[*records.get(name, (0, 0, 0)), 0, 0] for name in HEURISTICS], float)
+        ),
         "action_mask": np.array([name not in masked for name in ACTIONS], np.int8),
     }
 

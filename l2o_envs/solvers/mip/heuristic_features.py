@@ -2,16 +2,19 @@
 
 The paper's ratios of bounds are relative differences here, which stay within -1 and 1 whatever
 the signs. All objectives are those of SCIP's presolved program, which is minimised.
+A node can take SCIP less time than a few dozen calls of NumPy, so the arithmetic is compiled.
 """
 
 import math
-from collections.abc import Iterable
-from typing import Any
+from collections import defaultdict
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 from pyscipopt import Model, Variable
 
 from l2o_envs.core.arrays import Array, Floats
+from l2o_envs.core.jit import allocating_kernel, kernel
 
 NODE = (
     "gap",
@@ -44,16 +47,32 @@ BOUND = 10.0
 _LOG_UNIT = 5
 
 
-def squashed(values: Any) -> Array:
+@allocating_kernel
+def squashed(values: Floats) -> Array:
     """Numbers of any size and sign as inputs for a network: a fifth of log(1 + size)."""
-    logs = np.copysign(np.log1p(np.abs(values)), values) / _LOG_UNIT
-    result: Array = logs.clip(-BOUND, BOUND).astype(np.float32)
-    return result
+    logs = np.empty(values.shape, np.float32)
+    for index, value in np.ndenumerate(values):
+        logs[index] = math.copysign(min(math.log1p(abs(value)) / _LOG_UNIT, BOUND), value)
+    return logs
 
 
 def counts(observed: Any) -> Any:
     """Undo ``squashed`` for whole numbers. It is exact up to 100,000."""
     return np.rint(np.expm1(_LOG_UNIT * np.asarray(observed, float)))
+
+
+class _Place(NamedTuple):
+    """Where a node stands in its tree."""
+
+    root: float
+    lower: float
+    upper: float
+    lp: float
+    estimate: float
+    depth: int
+    deepest: int
+    integers: int
+    largest_cost: float
 
 
 class NodeFeatures:
@@ -63,45 +82,73 @@ class NodeFeatures:
         self.model, self.root_bound = model, model.getLPObjVal()
         self.integers = max(model.getNBinVars() + model.getNIntVars(), 1)
         variables = model.getVars(transformed=True)
-        self.root_values = {variable.getIndex(): variable.getLPSol() for variable in variables}
+        # A variable that a pricer adds later was 0 at the root.
+        self.root_values = defaultdict(float, {x.getIndex(): x.getLPSol() for x in variables})
         self.largest_cost = max(abs(variable.getObj()) for variable in variables) or 1.0
 
     def describe(self) -> tuple[Array, Array]:
         """The features of ``NODE``, and a row of ``STATISTICS`` for each of ``SCORES``."""
         model = self.model
         variables, values, parts, count, *_ = model.getLPBranchCands()
-
-        def column(numbers: Iterable[float]) -> Floats:
-            return np.fromiter(numbers, float, count)
-
-        up = column(map(Variable.getNLocksUp, variables))
-        down = column(map(Variable.getNLocksDown, variables))
-        cost = column(map(Variable.getObj, variables)) / self.largest_cost
-        # A variable that a pricer has added since the root was 0 there.
-        at_root = column(self.root_values.get(x.getIndex(), 0.0) for x in variables)
-        pseudocost = column(map(model.getVarPseudocostScore, variables, values, strict=True))
-        part = column(parts)
-        gain = np.maximum(cost * (1 - part), -cost * part)  # rounding the way that costs
-        scores = [up, down, cost, gain, np.abs(values - at_root), gain / (up + down + 1)]
-        table = _statistics(np.array([*scores, np.sqrt(pseudocost) / self.largest_cost]))
-        shares = np.array([count, count - np.count_nonzero(up), count - np.count_nonzero(down)])
-        node = self._node(np.minimum(part, 1 - part).sum() / count, shares / self.integers)
-        return node, squashed(table)
-
-    def _node(self, fractionality: float, shares: Floats) -> Array:
-        model, root = self.model, self.root_bound
-        lower, depth, found = model.getLowerbound(), model.getDepth(), model.getNSols() > 0
-        upper = model.getCutoffbound() if found else math.inf
-        own = model.getLPObjVal(), model.getLocalEstimate()
-        features = [
-            *(_apart(upper, lower), not found, _apart(lower, root), _apart(upper, root)),
-            *(depth / max(model.getMaxDepth(), 1), min(depth / self.integers, 1)),
-            *(fractionality, *shares),
-            *(_apart(bound, value) for value in own for bound in (lower, upper)),
-        ]
-        return np.array(features, np.float32)
+        columns = chain(
+            map(Variable.getNLocksUp, variables),
+            map(Variable.getNLocksDown, variables),
+            map(Variable.getObj, variables),
+            map(model.getVarPseudocostScore, variables, values, strict=True),
+            map(self.root_values.__getitem__, map(Variable.getIndex, variables)),
+            values,
+            parts,
+        )
+        return _describe(
+            np.fromiter(columns, float).reshape(-1, count),
+            self.root_bound,
+            model.getLowerbound(),
+            model.getCutoffbound() if model.getNSols() else math.inf,
+            model.getLPObjVal(),
+            model.getLocalEstimate(),
+            model.getDepth(),
+            model.getMaxDepth(),
+            self.integers,
+            self.largest_cost,
+        )
 
 
+@allocating_kernel
+def _describe(columns: Floats, *numbers: Any) -> tuple[Array, Array]:
+    place = _Place(*numbers)
+    return _node(columns, place), squashed(_statistics(_scores(columns, place.largest_cost)))
+
+
+@allocating_kernel
+def _scores(columns: Floats, largest_cost: float) -> Floats:
+    scores = np.empty((len(SCORES), columns.shape[1]))
+    for index, (up, down, objective, pseudocost, at_root, value, part) in enumerate(columns.T):
+        cost = objective / largest_cost
+        gain = max(cost * (1 - part), -cost * part)  # rounding the way that costs
+        moved, length = abs(value - at_root), gain / (up + down + 1)
+        own = up, down, cost, gain, moved, length, math.sqrt(pseudocost) / largest_cost
+        for row, score in enumerate(own):
+            scores[row, index] = score
+    return scores
+
+
+@allocating_kernel
+def _node(columns: Floats, place: _Place) -> Array:
+    fractionality, free_up, free_down, count = 0.0, 0, 0, columns.shape[1]
+    for up, down, _, _, _, _, part in columns.T:
+        fractionality += min(part, 1 - part)
+        free_up, free_down = free_up + (up == 0), free_down + (down == 0)
+    root, lower, upper, lp, estimate, depth, deepest, integers, _ = place
+    features = (
+        (_apart(upper, lower), 1.0 * (upper == math.inf), _apart(lower, root), _apart(upper, root))
+        + (depth / max(deepest, 1), min(depth / integers, 1.0))
+        + (fractionality / count, count / integers, free_up / integers, free_down / integers)
+        + (_apart(lower, lp), _apart(upper, lp), _apart(lower, estimate), _apart(upper, estimate))
+    )
+    return np.array(features, np.float32)
+
+
+@kernel
 def _apart(first: float, second: float) -> float:
     """By what share of their sizes the first is above the second."""
     if first == math.inf:
@@ -109,11 +156,12 @@ def _apart(first: float, second: float) -> float:
     return (first - second) / (abs(first) + abs(second) or 1.0)
 
 
+@allocating_kernel
 def _statistics(scores: Floats) -> Floats:
-    """The ``STATISTICS`` of each row, from one sort, which is quicker than NumPy's own five."""
-    scores.sort()
-    count = scores.shape[1]
-    mean = scores.sum(axis=1) / count
-    median = (scores[:, count // 2] + scores[:, (count - 1) // 2]) / 2
-    spread = np.sqrt(np.square(scores - mean[:, None]).sum(axis=1) / count)
-    return np.array([mean, scores[:, 0], scores[:, -1], median, spread]).T
+    table = np.empty((len(scores), len(STATISTICS)))
+    for row, own in enumerate(scores):
+        for column, value in enumerate(
+            (own.mean(), own.min(), own.max(), np.median(own), own.std())
+        ):
+            table[row, column] = value
+    return table

@@ -54,6 +54,7 @@ RECORD_FIELDS = "calls", "successes", "work", "idle", "failures"
 RECORD = np.dtype([(name, float) for name in RECORD_FIELDS])
 #: What is counted for the solve: ``stalled`` is the work since the last new incumbent.
 PROGRESS = "depth", "decisions", "work", "incumbents", "stalled"
+_ALL = np.ones(len(ACTIONS), np.int8)
 _PRIORITY = 10**8
 _TIMING = SCIP_HEURTIMING.AFTERLPLOOP
 
@@ -82,6 +83,8 @@ class HeuristicControl(Control):
     def begin(self) -> None:
         """A solve starts."""
         self.record = np.zeros(len(HEURISTICS), RECORD)
+        self._table = self.record.view(float).reshape(len(HEURISTICS), -1)
+        self._idle = self.record["idle"]
         self._decisions, self._node, self._running = 0, -1, 0
         self.restart()
 
@@ -98,7 +101,7 @@ class HeuristicControl(Control):
         self._node = model.getNTotalNodes()
         self._running = self.decide(self.observation())
         self._decisions += 1
-        self.record["idle"] += 1
+        self._idle += 1
         if self._running:
             self._before = search.work, len(search.trace)
             self._switch(on=True)
@@ -137,19 +140,20 @@ class HeuristicControl(Control):
         node, fractional = self._features.describe()
         work, trace = search.work, search.trace
         stalled = work - trace[-1][0] if trace else work
+        progress = model.getDepth(), self._decisions, work, len(trace), stalled
         return {
             "node": node,
             "fractional": fractional,
-            "record": squashed(self.record.view(float).reshape(len(HEURISTICS), -1)),
-            "progress": squashed([model.getDepth(), self._decisions, work, len(trace), stalled]),
+            "record": squashed(self._table),
+            "progress": squashed(np.array(progress, float)),
             "budget_used": np.array([work / search.budget], np.float32),
             "action_mask": self._mask(),
         }
 
     def _mask(self) -> Array:
-        model, mask = self.search.model, np.ones(len(ACTIONS), np.int8)
+        model, mask = self.search.model, _ALL.copy()
         if not model.getNSols() or model.getBestSol().getOrigin() == SCIP_SOLORIGIN.ORIGINAL:
-            mask[[ACTIONS.index("guideddiving"), ACTIONS.index("rins")]] = 0
+            mask[ACTIONS.index("guideddiving")] = mask[ACTIONS.index("rins")] = 0
         if model.getDepth() == 0 and self.record["calls"][(pump := ACTIONS.index("feaspump")) - 1]:
             mask[pump] = 0  # after a restart, it declines the root
         return mask
