@@ -6,6 +6,8 @@ import threading
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from typing import ClassVar
 
 from l2o_envs.core.agents import DEFAULT_BUDGET, Answer, Budget, Interrupted
 from l2o_envs.core.arrays import Array
@@ -20,8 +22,8 @@ SLICE_TICKS = 10_000_000
 
 #: What a search yields at a pause: its best solution, a function that the driver calls once for
 #: it after the search has stopped and that gives None if there is none, or None where the last
-#: of those still holds.
-type Progress = Array | Callable[[], Array | None] | None
+#: of those still holds. An ``Answer`` in a solution's place adds a bound or a proof.
+type Progress = Array | Answer | Callable[[], Array | Answer | None] | None
 
 
 class SerialSolver[InstanceT: Instance](Settings):
@@ -44,7 +46,10 @@ class SerialSolver[InstanceT: Instance](Settings):
 
 
 class AnytimeSolver[InstanceT: Instance](SerialSolver[InstanceT]):
-    """A minimiser that can be stopped at any time. Its fields are its parameters."""
+    """A solver that can be stopped at any time. Its fields are its parameters."""
+
+    #: The clock keeps costs, so a maximiser reports minus each objective to it.
+    maximize: ClassVar[bool] = False
 
     @abstractmethod
     def search(self, instance: InstanceT, rng: Stream, clock: Clock) -> Iterator[Progress]:
@@ -66,7 +71,8 @@ class AnytimeSolver[InstanceT: Instance](SerialSolver[InstanceT]):
         start, seconds = now(), budget.seconds or math.inf
         allowed = budget.ticks or (NEVER if budget.seconds else self.default_ticks(instance))
         limit = int(min(allowed, NEVER))
-        target = -math.inf if budget.target is None else budget.target
+        sign = -1 if self.maximize else 1
+        target = -math.inf if budget.target is None else sign * budget.target
         clock = new_clock(target + TARGET_TOLERANCE * abs(budget.target or 0))
         meter = clock.meter[0]
         meter["horizon"] = limit
@@ -90,9 +96,11 @@ class AnytimeSolver[InstanceT: Instance](SerialSolver[InstanceT]):
                 except StopIteration:
                     break
             ticks, trace = int(meter["ticks"]), trace + resume(clock, limit)
-            solution = best() if callable(best) else best
-        found = None if solution is None else solution.astype(int)
-        return Answer(found, ticks=ticks, trace=trace, interrupted=interrupt.is_set())
+            found = best() if callable(best) else best
+        if not isinstance(found, Answer):
+            found = Answer(None if found is None else found.astype(int))
+        objectives = [(tick, sign * cost) for tick, cost in trace]
+        return replace(found, ticks=ticks, trace=objectives, interrupted=interrupt.is_set())
 
 
 @contextmanager
