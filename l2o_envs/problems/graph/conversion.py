@@ -1,0 +1,77 @@
+"""Graphs from other libraries, none of which is imported, and from plain arrays."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+
+from l2o_envs.core.arrays import as_floats
+from l2o_envs.core.errors import InputError
+from l2o_envs.problems.graph.instance import GraphInstance
+
+
+@runtime_checkable
+class NetworkXGraph(Protocol):
+    """Any of NetworkX's graph classes."""
+
+    def is_multigraph(self) -> bool: ...
+
+    def number_of_nodes(self) -> int: ...
+
+
+@runtime_checkable
+class SparseMatrix(Protocol):
+    """Any of SciPy's sparse matrices and arrays."""
+
+    def tocoo(self) -> Any: ...
+
+
+def from_object(source: Any) -> GraphInstance:
+    """Take a NetworkX graph, a matrix, rows of edges, or a mapping of the class's parameters."""
+    if isinstance(source, NetworkXGraph):
+        return _from_networkx(source)
+    if isinstance(source, SparseMatrix):
+        return _from_sparse(source.tocoo())
+    if isinstance(source, Mapping):
+        try:
+            return GraphInstance(**source)
+        except TypeError:
+            keys = "edges, and any of weights, n, vertex_weights, labels and name"
+            raise InputError(f"a dict for a graph must have the key {keys}") from None
+    array = as_floats(source, "graph")
+    # Two or three rows of edges are square too, but hardly ever look like a simple graph's matrix.
+    simple = np.array_equal(array, array.T) and array.ndim == 2 and not array.diagonal().any()
+    if array.ndim == 2 and array.shape[1] in (2, 3) and not simple:
+        return GraphInstance(array[:, :2], array[:, 2] if array.shape[1] == 3 else None)
+    n = _order(array.shape)
+    return GraphInstance(np.argwhere(array), array[array != 0], n=n)
+
+
+def _from_networkx(graph: Any) -> GraphInstance:
+    """Vertices come in the graph's order, and the attribute ``weight`` counts on both kinds."""
+    index = {node: number for number, node in enumerate(graph)}
+    edges = list(graph.edges(data="weight", default=1))
+    labels = list(map(str, index))
+    return GraphInstance(
+        [(index[first], index[second]) for first, second, _ in edges],
+        [weight for *_, weight in edges],
+        n=len(index),
+        vertex_weights=[weight for _, weight in graph.nodes(data="weight", default=1)],
+        labels=labels if len(set(labels)) == len(labels) else map(repr, index),
+        name=str(graph.name),
+    )
+
+
+def _from_sparse(matrix: Any) -> GraphInstance:
+    n, stored = _order(matrix.shape), matrix.data != 0
+    pairs = np.column_stack([matrix.row, matrix.col])
+    return GraphInstance(pairs[stored], matrix.data[stored], n=n)
+
+
+def _order(shape: tuple[int, ...]) -> int:
+    if len(shape) != 2 or shape[0] != shape[1]:
+        raise InputError(
+            "a graph needs a square matrix, or a row for each edge with two vertices and "
+            f"perhaps a weight, not shape {shape}"
+        )
+    return shape[0]
