@@ -8,6 +8,7 @@ lazy from l2o_envs.core.agents import Answer, Budget
 lazy from l2o_envs.core.errors import InputError
 lazy from l2o_envs.envs.attachment import attach
 lazy from l2o_envs.problems import read, score
+lazy from l2o_envs.problems.knapsack.instance import KnapsackInstance
 lazy from l2o_envs.problems.mip.files import write_program
 lazy from l2o_envs.problems.mip.instance import MIPInstance
 lazy from l2o_envs.problems.tsp.instance import TSPInstance
@@ -20,6 +21,7 @@ __all__ = [
     "Answer",
     "Budget",
     "InputError",
+    "KnapsackInstance",
     "MIPInstance",
     "TSPInstance",
     "VRPInstance",

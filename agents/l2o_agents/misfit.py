@@ -15,6 +15,7 @@ _KEYS = (
     ("l2o/TSPConstruct-v0", "coordinates action_mask current first"),
     ("l2o/TSPTwoOpt-v0", "coordinates tour best_tour"),
     ("l2o/CVRPConstruct-v0", "coordinates demands action_mask room"),
+    ("l2o/Knapsack-v0", "profits weights action_mask room"),
     ("l2o/VRPNeighborhood-v0", "search instance record"),
     ("l2o/SolverSelection-v0", "features known bought tried"),
     ("l2o/Configuration-v0", "cost censored incumbent"),

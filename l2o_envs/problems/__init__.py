@@ -13,6 +13,7 @@ PROBLEMS = {
     "vrp": "l2o_envs.problems.vrp.problem:VRP",
     "sat": "l2o_envs.problems.sat.problem:SAT",
     "mip": "l2o_envs.problems.mip.problem:MIP",
+    "knapsack": "l2o_envs.problems.knapsack.problem:KNAPSACK",
     "vertex-cover": "l2o_envs.problems.graph.problem:VERTEX_COVER",
     "maxcut": "l2o_envs.problems.graph.problem:MAXCUT",
 }

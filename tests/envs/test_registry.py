@@ -22,6 +22,7 @@ VARIANTS = {
     "l2o/TSPConstruct-v0": [{"mode": "insert"}, {"reward": "sparse", "distribution": "clustered"}],
     "l2o/TSPTwoOpt-v0": [{"budget": 9, "start": "greedy-edge"}, {"budget": 9, "reward": "sparse"}],
     "l2o/CVRPConstruct-v0": [{"reward": "sparse", "distribution": "uchoa"}],
+    "l2o/Knapsack-v0": [{"reward": "sparse", "distribution": "mixed"}],
     "l2o/VRPNeighborhood-v0": [{"reward": "sparse", "distribution": "pickup-delivery"}],
     "l2o/SolverSelection-v0": [{"features": "given", "reward": "sparse"}, {"n": 60, "cutoff": 2e6}],
     "l2o/Configuration-v0": [{"target": "tsp-lk-surrogate", "slots": 2, "budget": 2e9}],

@@ -13,6 +13,7 @@ from l2o_envs.core.errors import InputError, InvalidSolutionError, whole_number
 MAX_ITEMS = 10_000_000
 #: The most that the profits, or the weights, may sum to. Solvers add a few such sums in 64 bits.
 MAX_TOTAL = 2**61
+MAX_DECIMALS = 18
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -51,7 +52,7 @@ class KnapsackInstance:
             weights=weights,
             capacity=whole_number("the capacity", capacity, 0, MAX_TOTAL),
             name=name,
-            decimals=whole_number("decimals", decimals, 0, 18),
+            decimals=whole_number("decimals", decimals, 0, MAX_DECIMALS),
         )
 
     @property

@@ -1,0 +1,28 @@
+"""Packings in files and on the terminal."""
+
+from pathlib import Path
+
+import numpy as np
+
+from l2o_envs.core.arrays import Array, Ints
+from l2o_envs.core.errors import InputError, blame
+from l2o_envs.core.files import read_lines, write_atomically
+from l2o_envs.problems.knapsack.instance import MAX_ITEMS, KnapsackInstance, packed_profit
+
+
+def write_solution(path: Path, instance: KnapsackInstance, packing: Array) -> None:
+    """Write the profit as a comment, and the items, numbered from 0, one a line."""
+    lines = [f"# profit {packed_profit(instance, packing)}", *map(str, sorted(packing))]
+    write_atomically(path, "".join(f"{line}\n" for line in lines).encode())
+
+
+def read_solution(path: Path) -> Ints:
+    """Read the numbers in a file, whatever its line breaks."""
+    items = []
+    with blame(path):
+        for number, line in enumerate(read_lines(path), 1):
+            for word in line.partition("#")[0].replace(",", " ").split():
+                if not word.isdecimal() or len(word) > len(str(MAX_ITEMS)):
+                    raise InputError(f"line {number}: {word[:40]!r} is not the number of an item")
+                items.append(int(word))
+    return np.array(items, np.int64)
