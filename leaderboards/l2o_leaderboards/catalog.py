@@ -9,7 +9,7 @@ from typing import cast
 from l2o_envs.core.errors import InputError, blame
 from l2o_envs.core.files import read_lines
 from l2o_envs.core.plugins import Plugins
-from l2o_envs.core.problem import OPTIMA, PathLike
+from l2o_envs.core.problem import OPTIMA, PathLike, visible_files
 from l2o_envs.core.tables import Row, is_value, numbers, split_rows
 from l2o_envs.problems import problem_for
 from l2o_leaderboards.benchmark import Benchmark, Case
@@ -63,11 +63,15 @@ def find_benchmark(source: Benchmark | PathLike) -> Benchmark:
         return replace(cast(Benchmark, BENCHMARK_PLUGINS[source]), name=source)
     if (isinstance(source, str) and source in BENCHMARKS) or not Path(source).is_dir():
         return BENCHMARK_PLUGINS.choose(str(source), BENCHMARKS, "benchmark or folder")
-    folder, problem = Path(source), problem_for(source)
+    folder = Path(source)
+    inner = [] if visible_files(folder) else sorted(folder.glob("[!.]*/"))  # one for each instance
+    problem = problem_for(inner[0] if inner else folder)
 
     def cases(limit: int | None) -> list[Case]:
         instances = {path.name: problem.read(path) for path in problem.files_in(folder)[:limit]}
         known = _optima(folder / OPTIMA, {file: x.name for file, x in instances.items()})
+        if problem.maximize:  # choosing nothing is worth 0, so -1 marks an unknown optimum
+            known = {file: value for file, value in known.items() if value > 0}
         return [Case(x.name, x, known.get(file)) for file, x in instances.items()]
 
     # The slash keeps a folder that is named like one of our benchmarks from passing for it.

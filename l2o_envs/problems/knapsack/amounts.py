@@ -33,7 +33,11 @@ def amount(text: str) -> Amount:
 
 
 def exact_instance(
-    profits: Sequence[Amount], weights: Sequence[Amount], capacity: Amount, name: str = ""
+    profits: Sequence[Amount],
+    weights: Sequence[Amount],
+    capacity: Amount,
+    name: str = "",
+    labels: Sequence[str] = (),
 ) -> KnapsackInstance:
     """Shift the decimal point until all numbers are whole.
 
@@ -49,7 +53,7 @@ def exact_instance(
             decimals -= 1
         unit = 10**decimals
         whole = _whole(profits, unit, round), _whole(weights, unit, ceil)
-        return KnapsackInstance(*whole, floor(capacity * unit), name, decimals)
+        return KnapsackInstance(*whole, floor(capacity * unit), name, decimals, labels)
 
 
 def from_object(given: Any) -> KnapsackInstance:

@@ -9,16 +9,31 @@
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from itertools import islice
+from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
 
 from l2o_envs.core.errors import InputError, blame
 from l2o_envs.core.files import name_of, read_lines, write_atomically
-from l2o_envs.core.tables import Row
+from l2o_envs.core.tables import Row, is_value
 from l2o_envs.problems.knapsack.amounts import Amount, amount, exact_instance
 from l2o_envs.problems.knapsack.instance import MAX_ITEMS, KnapsackInstance
 
+#: The names of the published plain files, and how files of the other layouts begin.
+PLAIN_NAMES = r"(knappi(_\d+){4}|f\d+_l-d_kp_\d+_\d+)(\.txt)?(\.gz)?"
+JOOKEN_OPENING = r"\A\s*\d+\s*\n\s*[01]([ \t]+\d+){2}\s*$"
+PISINGER_OPENING = r"^n\W+\d+\W+c\W+\d+\W+(z|time|1)\W"
+#: What Jooken et al. call every instance, in a folder that bears its name.
+JOOKEN_FILE = "test.in"
 _CELL = re.compile(r'[^\s,;"]+')
+
+
+def layout_of(path: Path) -> str:
+    """The format of a file that is known to hold a knapsack, by its first line."""
+    first = _next(_rows(read_lines(path)), "n capacity").cells
+    if not all(map(is_value, first)):
+        return "pisinger" if len(first) == 1 and first[0].lower().startswith("knap") else "items"
+    return "jooken" if len(first) == 1 else "plain"
 
 
 def read_plain(path: Path) -> KnapsackInstance:
@@ -34,6 +49,44 @@ def read_plain(path: Path) -> KnapsackInstance:
     return exact_instance(profits, weights, capacity, name_of(path))
 
 
+def read_jooken(path: Path) -> KnapsackInstance:
+    """Read Jooken's layout, from a file or from the folder that has it."""
+    path = path / JOOKEN_FILE if path.is_dir() else path
+    rows = _rows(read_lines(path))
+    _amounts(header := _next(rows, "n"), "n")
+    profits, weights = _items(rows, n := _count(header), "id profit weight")
+    (capacity,) = _amounts(_next(rows, "capacity"), "capacity")
+    _check_end(list(islice(rows, 1)), n)
+    name = path.absolute().parent.name if path.name == JOOKEN_FILE else name_of(path)
+    return exact_instance(profits, weights, capacity, name)
+
+
+def read_pisinger(path: Path) -> Sequence[KnapsackInstance]:
+    """Read all instances of a file. The last file is kept, since a folder asks for each in turn."""
+    stamp = path.stat() if path.is_file() else None
+    return _pisinger(path, (stamp.st_size, stamp.st_ctime_ns) if stamp else object())
+
+
+@lru_cache(maxsize=1)
+def _pisinger(path: Path, version: object) -> tuple[KnapsackInstance, ...]:
+    rows = (row for row in _rows(read_lines(path)) if row.cells[0].strip("-"))
+    return tuple(_block(title, rows) for title in chain([_next(rows, "name")], rows))
+
+
+def _block(title: Row, rows: Iterator[Row]) -> KnapsackInstance:
+    if len(title.cells) > 1 and is_value(title.cells[0]):
+        raise InputError(f"line {title.line}: expected the name of an instance, not an item")
+    facts = {}
+    while (row := _next(rows, "id profit weight x")).cells[0].isalpha():
+        facts[row.cells[0].lower()] = Row(row.line, row.cells[1:])
+    if missing := {"n", "c"} - facts.keys():
+        raise InputError(f"line {title.line}: this instance has no line '{max(missing)} number'")
+    _amounts(facts["n"], "n")
+    layout = "id profit weight" if len(row.cells) == 3 else "id profit weight x"
+    profits, weights = _items(chain([row], rows), _count(facts["n"]), layout)
+    return exact_instance(profits, weights, _amounts(facts["c"], "c")[0], " ".join(title.cells))
+
+
 def write_plain(path: Path, instance: KnapsackInstance) -> None:
     """Write the plain layout."""
 
@@ -46,8 +99,8 @@ def write_plain(path: Path, instance: KnapsackInstance) -> None:
     write_atomically(path, "".join(lines).encode())
 
 
-def _rows(lines: Sequence[str], first: int = 1) -> Iterator[Row]:
-    for number, line in enumerate(lines, first):
+def _rows(lines: Sequence[str]) -> Iterator[Row]:
+    for number, line in enumerate(lines, 1):
         if cells := _CELL.findall(line.partition("#")[0]):
             yield Row(number, cells)
 
@@ -69,9 +122,9 @@ def _amounts(row: Row, layout: str) -> list[Amount]:
             raise
 
 
-def _count(row: Row, column: int = 0) -> int:
+def _count(row: Row) -> int:
     with blame(f"line {row.line}"):
-        if not 1 <= (n := amount(row.cells[column])) <= MAX_ITEMS or n % 1:
+        if not 1 <= (n := amount(row.cells[0])) <= MAX_ITEMS or n % 1:
             raise InputError(f"the number of items must be from 1 to {MAX_ITEMS:,}, not {n}")
     return int(n)
 

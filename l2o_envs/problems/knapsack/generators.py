@@ -53,10 +53,9 @@ CLASSES = {
 #: The classes on which packing by profit per weight falls furthest short.
 MIXED = (
     "strongly-correlated",
-    "inverse-strongly-correlated",
     "almost-strongly-correlated",
-    "spanner-strongly-correlated",
     "multiple-strongly-correlated",
+    "profit-ceiling",
     "circle",
 )
 #: The 3,240 published instances of Jooken et al.: each ``n`` with each ``MultiGroup``.

@@ -1,6 +1,7 @@
 """Items with whole profits and weights, a capacity, and the check of a packing."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -28,6 +29,8 @@ class KnapsackInstance:
         A label for reports.
     decimals
         For data with fractions: all these numbers are the user's times ``10**decimals``.
+    labels
+        The items' names, if they have any.
     """
 
     profits: Ints
@@ -35,6 +38,7 @@ class KnapsackInstance:
     capacity: int
     name: str
     decimals: int
+    labels: tuple[str, ...]
 
     def __init__(
         self,
@@ -43,16 +47,20 @@ class KnapsackInstance:
         capacity: int,
         name: str = "",
         decimals: int = 0,
+        labels: Sequence[str] = (),
     ) -> None:
         profits, weights = _amounts(profits, "profits"), _amounts(weights, "weights")
         if len(profits) != len(weights):
             raise InputError(f"there are {len(profits)} profits, but {len(weights)} weights")
+        if len(labels) not in (0, len(profits)):
+            raise InputError(f"there are {len(profits)} items, but {len(labels)} labels")
         vars(self).update(
             profits=profits,
             weights=weights,
             capacity=whole_number("the capacity", capacity, 0, MAX_TOTAL),
             name=name,
             decimals=whole_number("decimals", decimals, 0, MAX_DECIMALS),
+            labels=tuple(labels),
         )
 
     @property

@@ -1,6 +1,7 @@
 """Packings in files and on the terminal."""
 
 from pathlib import Path
+from textwrap import wrap
 
 import numpy as np
 
@@ -26,3 +27,13 @@ def read_solution(path: Path) -> Ints:
                     raise InputError(f"line {number}: {word[:40]!r} is not the number of an item")
                 items.append(int(word))
     return np.array(items, np.int64)
+
+
+def item_lines(instance: KnapsackInstance, packing: Array) -> list[str]:
+    """The packed items, a line each if they have names, and the weight of them all."""
+    items = sorted(packing.tolist())
+    weight = instance.in_units(int(instance.weights[items].sum()))
+    load = f"{len(items):,} packed, weighing {weight:,}"
+    if instance.labels:
+        return [*(f"{item} {instance.labels[item]!r}" for item in items), load]
+    return [*wrap(" ".join(map(str, items)), 100), load]

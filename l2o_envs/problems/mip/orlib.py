@@ -4,14 +4,14 @@ A file has the number of its problems. Each then has m and n, the costs and the 
 and job, and the capacities. Line breaks mean nothing, and the file does not tell the sense.
 """
 
-import re
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from l2o_envs.core.arrays import Floats
 from l2o_envs.core.errors import InputError, blame
-from l2o_envs.core.files import name_of, read_lines
+from l2o_envs.core.files import name_of, read_lines, read_one
 from l2o_envs.core.problem import PathLike
 from l2o_envs.core.tables import number
 from l2o_envs.problems.mip.generators.assignment import assignment_program
@@ -30,13 +30,7 @@ def read_assignments(path: PathLike, maximize: bool) -> list[MIPInstance]:
 
 def read_assignment(path: Path, maximize: bool) -> MIPInstance:
     """Read the problem that ``gap1.txt#3`` names, counting from 1, or a file's only one."""
-    match = None if path.exists() else re.fullmatch(r"(.+)#([0-9]{1,9})", path.name)
-    file = path.with_name(match[1]) if match else path
-    programs = _programs(file, maximize)
-    count = len(programs)
-    if not 1 <= (place := int(match[2]) if match else int(count == 1)) <= count:
-        raise InputError(f"name one of its problems, from {file.name}#1 to {file.name}#{count}")
-    return programs[place - 1]
+    return read_one(path, partial(_programs, maximize=maximize))
 
 
 def _programs(path: Path, maximize: bool) -> list[MIPInstance]:

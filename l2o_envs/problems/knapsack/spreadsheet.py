@@ -1,0 +1,108 @@
+"""Items in a CSV file, one a row."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from l2o_envs.core.errors import InputError, blame
+from l2o_envs.core.files import name_of, read_lines
+from l2o_envs.core.tables import Row, comma_convention, split_rows
+from l2o_envs.problems.knapsack.amounts import Amount, amount, exact_instance
+from l2o_envs.problems.knapsack.instance import KnapsackInstance
+
+#: Tells these files from other tables, such as those of cities or of edges.
+OPENING = r"^(?=.*(profit|value|benefit)).*(weight|cost|size)"
+#: Each column's titles, the preferred first, without letter case, a plural or a unit in brackets.
+_TITLES = {
+    "profit": ("profit", "value", "benefit"),
+    "weight": ("weight", "cost", "size"),
+    "capacity": ("capacity", "budget"),
+    "name": ("name", "item", "id"),
+}
+#: Passing over such a column would change the problem.
+_COPIES = {"quantity", "qty", "count", "copie"}
+_UNIT = re.compile(r"\(.*\)|\[.*\]")
+_MAX_TITLE_ROWS = 50
+
+type _Cell = tuple[int, str]
+
+
+def read_csv(path: Path) -> KnapsackInstance:
+    """Read the rows below a header. The capacity has a column, or a row above or below them."""
+    rows = split_rows(read_lines(path))
+    header, columns = _header(rows)
+    own = [row for row in rows if row is not header and _is_capacity(row)]
+    lines = {row.line for row in own}
+    body = [row for row in rows if row.line > header.line and row.line not in lines]
+    if wide := next((row for row in body if any(row.cells[len(header.cells) :])), None):
+        raise InputError(f"line {wide.line}: more cells than the {len(header.cells)} columns")
+    stated = [(row.line, _filled(row)[1]) for row in own]
+    stated += [cell for cell in _column(body, columns.get("capacity")) if cell[1]]
+    if body and _title(_filled(body[-1])[0]) in ("total", "sum"):
+        body.pop()
+    if not body:
+        raise InputError("no item follows the header")
+
+    n = len(body)
+    cells = [*_column(body, columns["profit"]), *_column(body, columns["weight"]), *stated]
+    amounts = _amounts(cells)
+    capacity = _capacity(stated, amounts[2 * n :])
+    labels = [text for _, text in _column(body, columns.get("name"))]
+    return exact_instance(amounts[:n], amounts[n : 2 * n], capacity, name_of(path), labels)
+
+
+def _header(rows: Sequence[Row]) -> tuple[Row, dict[str, int]]:
+    """The first row that names a profit and a weight, and where each column is."""
+    for row in rows[:_MAX_TITLE_ROWS]:
+        titles, columns = list(map(_title, row.cells)), {}
+        for name, options in _TITLES.items():
+            if found := next((title for title in options if title in titles), None):
+                if titles.count(found) > 1:
+                    raise InputError(f"line {row.line}: two columns have the {found}")
+                columns[name] = titles.index(found)
+        if {"profit", "weight"} <= columns.keys():
+            if _COPIES & set(titles):
+                raise InputError(
+                    f"line {row.line}: an item is packed once at most, so give each copy a row "
+                    "and remove the column of quantities"
+                )
+            return row, columns
+    raise InputError("no header names the columns profit (or value) and weight")
+
+
+def _title(cell: str) -> str:
+    word = re.sub(r"[\W_]", "", _UNIT.sub("", cell[:100]).lower()).removesuffix("s")
+    return word.removeprefix("item") or word
+
+
+def _filled(row: Row) -> list[str]:
+    return [cell for cell in row.cells if cell]
+
+
+def _is_capacity(row: Row) -> bool:
+    return len(cells := _filled(row)) == 2 and _title(cells[0]) in _TITLES["capacity"]
+
+
+def _column(rows: Sequence[Row], column: int | None) -> list[_Cell]:
+    return [] if column is None else [(row.line, "".join(row.cells[column:][:1])) for row in rows]
+
+
+def _amounts(cells: Sequence[_Cell]) -> list[Amount]:
+    """Convert cells that may have decimal commas or thousands separators."""
+    marks, amounts = {}, []
+    if first := next((line for line, text in cells if "," in text), None):
+        with blame(f"line {first}"):
+            marks = comma_convention([text for _, text in cells])
+    for line, text in cells:
+        with blame(f"line {line}"):
+            amounts.append(amount(text.translate(marks)))
+    return amounts
+
+
+def _capacity(cells: Sequence[_Cell], amounts: Sequence[Amount]) -> Amount:
+    if not cells:
+        raise InputError("the capacity is missing; add a column of that name, or a row 'capacity'")
+    for (line, _), value in zip(cells, amounts, strict=True):
+        if value != amounts[0]:
+            raise InputError(f"line {line}: the capacity is {value} here, but {amounts[0]} as well")
+    return amounts[0]
