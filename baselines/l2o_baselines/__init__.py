@@ -25,6 +25,11 @@ _tsp_solver = partial(_row, "tsp", "l2o_envs.solvers.tsp.")
 _vrp = partial(_row, "vrp", "l2o_baselines.vrp.construction:")
 _vrp_solver = partial(_row, "vrp", "l2o_envs.solvers.vrp.")
 _neighborhood = partial(_row, "vrp", "l2o_baselines.vrp.neighborhoods:")
+_knapsack = partial(_row, "knapsack", "l2o_envs.solvers.knapsack.")
+_cover_rule = partial(_row, "vertex-cover", "l2o_baselines.graph.construction:")
+_cut_rule = partial(_row, "maxcut", "l2o_baselines.graph.construction:")
+_cover_solver = partial(_row, "vertex-cover", "l2o_envs.solvers.graph.")
+_cut_solver = partial(_row, "maxcut", "l2o_envs.solvers.graph.")
 _heatmap = partial(_row, "tsp", "l2o_envs.solvers.tsp.heatmap:")
 _configurator = partial(_row, "configuration", "l2o_baselines.configurators.")
 _builder = partial(_row, "portfolio", "l2o_baselines.portfolios.")
@@ -78,6 +83,24 @@ BASELINES = (
     _neighborhood("alns", "Alns", "a roulette of neighbourhoods, weighted by their scores"),
     _neighborhood("ucb", "UpperConfidence", "the neighbourhood with the best upper bound"),
     _neighborhood("thompson", "Thompson", "Thompson sampling of neighbourhoods"),
+    _knapsack("auto", "combo:Combo", "combo"),
+    _knapsack("greedy", "solver:Greedy", "pack by falling profit over weight"),
+    _knapsack("dynamic-programming", "bellman:Bellman", "a table over all capacities"),
+    _knapsack("expknap", "expknap:Expknap", "branch and bound over an expanding core"),
+    _knapsack("minknap", "combo:Minknap", "dynamic programming over a minimal core"),
+    _knapsack("combo", "combo:Combo", "minknap with stronger bounds"),
+    _cover_rule("edge-matching", "EdgeMatching", "take both ends of any uncovered edge"),
+    _cover_rule("greedy-edge-matching", "GreedyEdgeMatching", "both ends of the busiest edge"),
+    _cover_rule("greedy", "GreedyCover", "take the vertex that covers most for its weight"),
+    _cut_rule("greedy", "GreedyCut", "move the vertex that gains most, while one does"),
+    _cover_solver("auto", "auto:AutoCover", "the best local search for the size, then a proof"),
+    _cover_solver("edge-weighting", "edge_weighting:EdgeWeighting", "local search like NuMVC"),
+    _cover_solver("annealing", "cover_annealing:CoverAnnealing", "annealing over covers"),
+    _cover_solver("exact", "exact:ExactCover", "a proven optimum, by reductions and SCIP"),
+    _cut_solver("auto", "auto:AutoCut", "annealing, and on a small graph a proof"),
+    _cut_solver("annealing", "cut_annealing:CutAnnealing", "annealing by Metropolis sweeps"),
+    _cut_solver("tabu-search", "cut_tabu:CutTabu", "the best move that is not banned"),
+    _cut_solver("exact", "exact:ExactCut", "a proven optimum, by SCIP"),
     _configurator("random-search", "random_search:RandomSearch", "uniform configurations, capped"),
     _configurator("f-race", "racing:FRace", "race a uniform sample, by Friedman's test"),
     _configurator("irace", "irace:IteratedRace", "race, and sample again around the survivors"),
