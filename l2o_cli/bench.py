@@ -13,6 +13,7 @@ lazy from l2o_envs.core.agents import Budget
 lazy from l2o_envs.core.errors import InputError
 lazy from l2o_envs.core.spelling import format_number
 lazy from l2o_leaderboards.boards.columns import format_score
+lazy from l2o_leaderboards.catalog import find_benchmark
 
 if TYPE_CHECKING:
     from l2o_leaderboards import Submission
@@ -28,6 +29,7 @@ def bench(
         Path | None, Option(help="Only write the instances to this folder, for another solver.")
     ] = None,
     settings: options.Settings = None,
+    problem: options.Problem = None,
     limit: Annotated[int | None, Option(min=1, help="Play only the first instances.")] = None,
     split: Annotated[str, Option(help="test, or validation for tuning.")] = "test",
     full: Annotated[bool, Option("--full", help="Play the whole set that papers use.")] = False,
@@ -60,11 +62,12 @@ def bench(
     if hardware and solutions is None:
         raise InputError("--hardware goes with --solutions; that of an agent is recorded")
     scope: dict[str, Any] = {"split": "full" if full else split, "limit": limit}
+    chosen = find_benchmark(benchmark, problem)
     if export is not None:
         if out is not None:
             raise InputError("--export writes instances and no submission, so it takes no --out")
         with working():
-            files = l2o_leaderboards.export_instances(benchmark, export, **scope)
+            files = l2o_leaderboards.export_instances(chosen, export, **scope)
         if as_json:
             print_json({"instances": len(files), "files": list(map(str, files))})
         else:
@@ -75,13 +78,13 @@ def bench(
     with progress(benchmark) as show:
         if solutions is not None:
             result = l2o_leaderboards.collect_solutions(
-                solutions, benchmark, seconds=seconds, hardware=hardware or "", **scope
+                solutions, chosen, seconds=seconds, hardware=hardware or "", **scope
             )
         else:
             try:
                 result = l2o_leaderboards.evaluate(
                     agent,
-                    benchmark,
+                    chosen,
                     seed=seed,
                     budget=budget,
                     jobs=jobs,

@@ -14,6 +14,9 @@ Json = Annotated[bool, Option("--json", help="Print only JSON.")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="The seed of all randomness.")]
 Jobs = Annotated[int, Option(help="The number of processes; -1 for all cores.")]
 Cluster = Annotated[str | None, Option(help="The address of a Dask scheduler.")]
+Problem = Annotated[
+    str | None, Option(help="The problem, where the files do not tell: maxcut, vertex-cover, ...")
+]
 Seconds = Annotated[float | None, Option(help="A solver's wall time for each instance.")]
 Ticks = Annotated[
     float | None, Option(help="A solver's work for each instance; 1e9 is about a second.")

@@ -15,7 +15,7 @@ lazy from l2o_envs.core.errors import InputError, blame
 lazy from l2o_envs.core.files import write_atomically
 lazy from l2o_envs.core.jit import now
 lazy from l2o_envs.core.pictures import check_picture_name, save_picture
-lazy from l2o_envs.problems import problem_for, problem_named
+lazy from l2o_envs.problems import problem_for
 lazy from l2o_envs.scenarios.tuning.users.portfolio import UsersPortfolio
 
 if TYPE_CHECKING:
@@ -24,7 +24,10 @@ if TYPE_CHECKING:
     from l2o_envs.core.problem import Problem
     from l2o_envs.scenarios.tuning.users.portfolio import Printed
 
-_FILE_HELP = "An instance: TSPLIB, CVRPLIB, Solomon's, CSV, .npy, CNF, MPS or LP."
+_FILE_HELP = (
+    "An instance: TSPLIB, CVRPLIB, Solomon's, CSV, .npy, CNF, MPS, LP, a graph (DIMACS, Gset or "
+    "an edge list), a knapsack, or bays for cranes."
+)
 _AGENT_HELP = f"{options.AGENT_HELP} Or the portfolio.json of 'l2o tune', or its folder."
 
 
@@ -32,7 +35,7 @@ def solve(
     file: Annotated[Path, Argument(help=_FILE_HELP)],
     agent: Annotated[str, Option(help=_AGENT_HELP)] = "auto",
     settings: options.Settings = None,
-    problem: Annotated[str | None, Option(help="The problem, if the file does not tell.")] = None,
+    problem: options.Problem = None,
     format: Annotated[str | None, Option(help="The format, if the file does not tell.")] = None,
     seconds: options.Seconds = None,
     ticks: options.Ticks = None,
@@ -47,17 +50,17 @@ def solve(
     if plot:
         check_picture_name(plot)
     check_outputs([out, plot], [file])
-    rules = problem_named(problem) if problem else problem_for(file, format)
+    rules = problem_for(file, format, problem)
     with working():
         solver = l2o_leaderboards.load_agent(agent, rules.name, **options.parse_settings(settings))
     if isinstance(solver, UsersPortfolio):
         if plot:
             raise InputError("what your own solver prints cannot be drawn; leave --plot out")
-        _show_printed(file, agent, *_run(file, file, solver, seed, budget), out, as_json)
+        _show_printed(file, agent, *_run(file, rules, file, solver, seed, budget), out, as_json)
         return
 
     instance = rules.read(file, format)
-    answer, elapsed = _run(file, instance, solver, seed, budget)
+    answer, elapsed = _run(file, rules, instance, solver, seed, budget)
     solution = None if answer.solution is None else np.asarray(answer.solution)
     with blame(file):
         objective = None if solution is None else rules.objective(instance, solution)
@@ -70,6 +73,8 @@ def solve(
         if rules.labels:
             values, labels = found["solution"], rules.labels(instance)
             found["variables"] = values and dict(zip(labels, values, strict=True))
+        if rules.names and solution is not None:
+            found["names"] = rules.names(instance, solution)
         names = {"instance": instance.name, "summary": instance.summary, "agent": agent}
         print_json(names | _figures(answer, elapsed) | found)
     else:
@@ -86,12 +91,16 @@ def solve(
         save_picture(plot, lambda axes: rules.draw(axes, instance, solution), headline)
 
 
-def _run(file: Path, instance: Any, solver: Any, seed: int, budget: Budget) -> tuple[Any, float]:
+def _run(
+    file: Path, problem: Problem[Any], instance: Any, solver: Any, seed: int, budget: Budget
+) -> tuple[Any, float]:
     """The answer, also after Ctrl-C, and its seconds."""
     with working(), blame(file):
         start = now()
         try:
-            return l2o_leaderboards.solve(instance, solver, seed, budget), now() - start
+            return l2o_leaderboards.solve(
+                instance, solver, seed, budget, problem.name
+            ), now() - start
         except Interrupted as interrupt:
             return interrupt.answer, now() - start
 
@@ -101,6 +110,9 @@ def _show_solution(problem: Problem[Any], instance: Any, solution: Array) -> Non
     entries, separator = solution.tolist(), " "
     if problem.solution_lines:
         entries, separator = problem.solution_lines(instance, solution), "\n"
+    elif problem.names:
+        entries = list(map(printable, problem.names(instance, solution))) or ["None is chosen."]
+        separator = ", "
     elif problem.labels:
         named = zip(problem.labels(instance), entries, strict=True)
         entries = [printable(f"{name} = {value:.10g}") for name, value in named if value]
@@ -116,7 +128,7 @@ def _show_printed(
         found = {"objective": answer.objective, "solution": None, "output": answer.output}
         print_json({"instance": file.name, "agent": agent} | _figures(answer, elapsed) | found)
     else:
-        finding = "no result" if answer.objective is None else f"{answer.objective:.10g}"
+        finding = "no result" if answer.objective is None else _in_full(answer.objective)
         print(printable(f"{file.name}: {finding}") + _credit([], answer, agent, elapsed))
         if out is None or answer.objective is None:
             for line in answer.output.splitlines():
@@ -133,7 +145,12 @@ def _finding(problem: Problem[Any], answer: Answer, objective: float | None) -> 
         return "unbounded"
     if objective is None:
         return infeasible if answer.infeasible else "no solution found"
-    return feasible or f"{objective:.10g}"
+    return feasible or _in_full(objective)
+
+
+def _in_full(number: float) -> str:
+    """Every digit of a whole number that 64 bits hold, and ten of any other."""
+    return str(int(number)) if abs(number) < 2**63 and number == int(number) else f"{number:.10g}"
 
 
 def _remarks(
@@ -146,7 +163,7 @@ def _remarks(
     if objective is None or problem.verdicts:
         return []
     missed = target is not None and not problem.reaches(instance, objective, target)
-    bound = [] if answer.bound is None else [f"bound {answer.bound:.10g}"]
+    bound = [] if answer.bound is None else [f"bound {_in_full(answer.bound)}"]
     proof = ["optimal"] if answer.optimal else ["not proven optimal", *bound]
     return proof + ["target not reached"] * missed
 

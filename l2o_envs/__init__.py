@@ -8,6 +8,8 @@ lazy from l2o_envs.core.agents import Answer, Budget
 lazy from l2o_envs.core.errors import InputError
 lazy from l2o_envs.envs.attachment import attach
 lazy from l2o_envs.problems import read, score
+lazy from l2o_envs.problems.cranes.instance import CraneInstance
+lazy from l2o_envs.problems.graph.instance import GraphInstance
 lazy from l2o_envs.problems.knapsack.instance import KnapsackInstance
 lazy from l2o_envs.problems.mip.files import write_program
 lazy from l2o_envs.problems.mip.instance import MIPInstance
@@ -20,6 +22,8 @@ lazy from l2o_envs.scenarios.tuning.users.function import function_target
 __all__ = [
     "Answer",
     "Budget",
+    "CraneInstance",
+    "GraphInstance",
     "InputError",
     "KnapsackInstance",
     "MIPInstance",

@@ -29,7 +29,7 @@ from l2o_baselines.configurators.irace import IteratedRace
 from l2o_baselines.configurators.smac import Smac
 from l2o_cli.app import run
 from l2o_cli.output import printable
-from l2o_envs import Budget, InputError, score
+from l2o_envs import Budget, InputError
 from l2o_envs.core.parallel import Workers
 from l2o_envs.envs.configuration import Configuration
 from l2o_envs.scenarios.tsp.recording import record
@@ -39,7 +39,7 @@ from l2o_envs.scenarios.tuning.target import Target
 from l2o_envs.scenarios.tuning.targets.surrogate import STORED, fit_surrogate, save_surrogate
 from l2o_envs.scenarios.tuning.targets.surrogate_recording import held_out_accuracy, record_runs
 from l2o_leaderboards import VerificationError, evaluate, load_agent, load_boards
-from l2o_leaderboards.benchmark import ROUNDING, PinnedSet
+from l2o_leaderboards.benchmark import PinnedSet
 from l2o_leaderboards.boards.changes import changes_since
 from l2o_leaderboards.boards.markdown import with_standings
 from l2o_leaderboards.boards.publishing import Results
@@ -77,6 +77,7 @@ def references(
     """Solve a split's instances whose optimum is not proven, and keep what is better."""
     pinned = BENCHMARKS[benchmark].splits[split]
     assert isinstance(pinned, PinnedSet)
+    problem = BENCHMARKS[benchmark].problem
     solver = load_agent(agent, BENCHMARKS[benchmark].problem_name)
     rows = read_references(pinned.name) if (FOLDER / f"{pinned.name}.csv").exists() else []
     try:
@@ -84,11 +85,12 @@ def references(
             if index < len(rows) and rows[index].proven:
                 continue
             (answer,) = solver.solve([instance], seed, Budget(ticks, seconds))
-            name, objective = instance.name or f"#{index}", score(instance, answer.solution)
+            name = instance.name or f"#{index}"
+            objective = problem.objective(instance, answer.solution)
             row = Reference(name, instance.digest[:DIGEST_LENGTH], objective, answer.optimal)
             if index == len(rows):
                 rows.append(row)
-            elif answer.optimal or objective < rows[index].objective * (1 - ROUNDING):
+            elif answer.optimal or not problem.reaches(instance, rows[index].objective, objective):
                 rows[index] = row
     finally:
         write_references(pinned.name, rows)

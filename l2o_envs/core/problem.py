@@ -62,6 +62,8 @@ class Format[InstanceT: Instance]:
         pattern ``opening`` is found in its first 4 KiB, in any letter case.
     generic
         Whether other problems' files have its suffixes too. One that tells its own comes first.
+    fallback
+        Whether to take a file for this kind if the problem is known and nothing else fits.
     """
 
     suffixes: tuple[str, ...]
@@ -70,6 +72,7 @@ class Format[InstanceT: Instance]:
     opening: str = ""
     shared: tuple[str, ...] = ("", ".txt", ".dat")
     generic: bool = False
+    fallback: bool = False
 
     def announced_by(self, path: Path) -> bool:
         """Whether a file's name, or else its first lines, tell that it is of this kind."""
@@ -138,6 +141,10 @@ class Problem[InstanceT: Instance](Task[InstanceT]):
         Takes a solution in the other forms in which programs write it.
     solution_lines
         A solution as the terminal shows it, where one line of numbers is not the best way.
+    names
+        What the user's file calls the parts of an instance that a solution lists.
+    posed
+        Where one instance poses several problems, all their names. The user must then choose.
     """
 
     instance_type: type[InstanceT]
@@ -156,6 +163,8 @@ class Problem[InstanceT: Instance](Task[InstanceT]):
     portable: bool = True
     tidy: Callable[[InstanceT, Any], Any] = _as_it_is
     solution_lines: Callable[[InstanceT, Array], list[str]] | None = None
+    names: Callable[[InstanceT, Array], list[str]] | None = None
+    posed: tuple[str, ...] = ()
 
     def format_of(self, path: Path) -> str | None:
         """The format that a file announces."""
@@ -171,7 +180,7 @@ class Problem[InstanceT: Instance](Task[InstanceT]):
         with blame(path):
             format = format or self.format_of(Path(path))
             kinds = self.formats.items()
-            possible = [
+            possible = [x for x, kind in kinds if kind.fallback] or [
                 x for x, kind in kinds if kind.opening and _suffix(Path(path)) in kind.shared
             ]
             if format is None and len(possible) == 1:  # its reader can say what the file lacks
@@ -201,7 +210,7 @@ class Problem[InstanceT: Instance](Task[InstanceT]):
         """Take a folder, whatever ``instance`` takes, or a collection of those."""
         if isinstance(source, str | os.PathLike) and Path(source).is_dir():
             return [self.read(path) for path in self.files_in(Path(source))]
-        if isinstance(source, str) or not isinstance(source, Iterable):
+        if isinstance(source, (str, *self.foreign_types)) or not isinstance(source, Iterable):
             return [self.instance(source)]
         items = list(source)
         if items and _is_row(items[0]):

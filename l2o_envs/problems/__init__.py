@@ -5,7 +5,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from l2o_envs.core.errors import choose
+from l2o_envs.core.errors import InputError, choose
 from l2o_envs.core.problem import PathLike, Problem, visible_files
 
 PROBLEMS = {
@@ -13,6 +13,7 @@ PROBLEMS = {
     "vrp": "l2o_envs.problems.vrp.problem:VRP",
     "sat": "l2o_envs.problems.sat.problem:SAT",
     "mip": "l2o_envs.problems.mip.problem:MIP",
+    "cranes": "l2o_envs.problems.cranes.problem:CRANES",
     "knapsack": "l2o_envs.problems.knapsack.problem:KNAPSACK",
     "vertex-cover": "l2o_envs.problems.graph.problem:VERTEX_COVER",
     "maxcut": "l2o_envs.problems.graph.problem:MAXCUT",
@@ -25,17 +26,24 @@ def problem_named(name: str) -> Problem[Any]:
     return problem
 
 
-def problem_of(instance: object) -> Problem[Any]:
-    """The problem of an instance or a file. A plain array is taken for the first of all."""
+def problem_of(instance: object, name: str | None = None) -> Problem[Any]:
+    """The problem named, or that of an instance or a file. A plain array is the first one's."""
+    if name:
+        return problem_named(name)
     if isinstance(instance, str | os.PathLike):
         return problem_for(instance)
     for problem in map(problem_named, PROBLEMS):
         if isinstance(instance, (problem.instance_type, *problem.foreign_types)):
-            return problem
+            return _unambiguous(problem, f"a {type(instance).__name__}")
     return problem_named(next(iter(PROBLEMS)))
 
 
-def problem_for(path: PathLike, format: str | None = None) -> Problem[Any]:
+def problem_for(path: PathLike, format: str | None = None, name: str | None = None) -> Problem[Any]:
+    """The problem named, or else that of a file or a folder."""
+    return problem_named(name) if name else _unambiguous(_claimant(path, format), path)
+
+
+def _claimant(path: PathLike, format: str | None) -> Problem[Any]:
     """The first problem with a format, or with the best claim to a file or to those of a folder."""
     files = visible_files(Path(path)) if Path(path).is_dir() and not format else [Path(path)]
     claims = {}
@@ -49,15 +57,24 @@ def problem_for(path: PathLike, format: str | None = None) -> Problem[Any]:
     return problem_named(max(claims, key=claims.__getitem__))
 
 
+def _unambiguous(problem: Problem[Any], source: object) -> Problem[Any]:
+    if problem.posed:
+        raise InputError(
+            f"{source} does not tell whether the problem is {' or '.join(problem.posed)}; "
+            "name one with --problem, or in Python with problem="
+        )
+    return problem
+
+
 def read(path: PathLike, format: str | None = None, problem: str | None = None) -> Any:
     """Read an instance. Give ``format`` or ``problem`` where the file's name does not tell."""
-    return (problem_named(problem) if problem else problem_for(path, format)).read(path, format)
+    return (problem_named(problem) if problem else _claimant(path, format)).read(path, format)
 
 
-def score(instance: object, solution: Any) -> float:
-    """Check a solution, or a solution file, and return its objective."""
-    problem = problem_of(instance)
-    instance = problem.instance(instance)
+def score(instance: object, solution: Any, problem: str | None = None) -> float:
+    """Check a solution, or a solution file, and return its objective. A graph needs ``problem``."""
+    rules = problem_of(instance, problem)
+    instance = rules.instance(instance)
     if isinstance(solution, str | Path):
-        solution = problem.tidy(instance, problem.read_solution(Path(solution)))
-    return problem.objective(instance, solution)
+        solution = rules.tidy(instance, rules.read_solution(Path(solution)))
+    return rules.objective(instance, solution)

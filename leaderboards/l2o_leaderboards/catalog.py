@@ -11,8 +11,9 @@ from l2o_envs.core.files import read_lines
 from l2o_envs.core.plugins import Plugins
 from l2o_envs.core.problem import OPTIMA, PathLike, visible_files
 from l2o_envs.core.tables import Row, is_value, numbers, split_rows
-from l2o_envs.problems import problem_for
+from l2o_envs.problems import PROBLEMS, problem_for, problem_named
 from l2o_leaderboards.benchmark import Benchmark, Case
+from l2o_leaderboards.graph_benchmarks import GRAPH_BENCHMARKS
 from l2o_leaderboards.hardening.benchmarks import HARDENING_BENCHMARKS
 from l2o_leaderboards.mip.branching import BRANCHING_BENCHMARK
 from l2o_leaderboards.mip.heuristics import HEURISTIC_BENCHMARKS
@@ -39,6 +40,7 @@ BENCHMARKS = {
         UNIFORM_VRP_BENCHMARK,
         *PUBLIC_VRP_BENCHMARKS,
         NEIGHBORHOOD_BENCHMARK,
+        *GRAPH_BENCHMARKS,
     )
 }
 BENCHMARK_PLUGINS = Plugins("l2o.benchmarks", "benchmark", BENCHMARKS, Benchmark)
@@ -54,18 +56,32 @@ def all_benchmarks() -> dict[str, Benchmark]:
     return found
 
 
-def find_benchmark(source: Benchmark | PathLike) -> Benchmark:
-    """A benchmark of ours or of a plug-in by its name, or else the instance files of a folder."""
-    if isinstance(source, Benchmark):
-        return source
+def find_benchmark(source: Benchmark | PathLike, problem: str | None = None) -> Benchmark:
+    """A benchmark of ours or of a plug-in by its name, or else the instance files of a folder.
+
+    Where those do not tell their problem, give it, or write it after the folder: ``graphs:maxcut``.
+    """
+    found = source if isinstance(source, Benchmark) else _find(source, problem)
+    if problem and problem_named(problem).name != found.problem_name:
+        raise InputError(f"{found.name} is a benchmark for {found.problem_name}, not {problem}")
+    return found
+
+
+def _find(source: PathLike, problem: str | None) -> Benchmark:
+    folder, _, ending = str(source).rpartition(":")
+    if ending in PROBLEMS and folder and Path(folder).is_dir():
+        return _folder_benchmark(Path(folder), ending)
     if isinstance(source, str) and source in BENCHMARK_PLUGINS:
         # Whatever it calls itself, its results bear the name that finds it again.
         return replace(cast(Benchmark, BENCHMARK_PLUGINS[source]), name=source)
     if (isinstance(source, str) and source in BENCHMARKS) or not Path(source).is_dir():
         return BENCHMARK_PLUGINS.choose(str(source), BENCHMARKS, "benchmark or folder")
-    folder = Path(source)
+    return _folder_benchmark(Path(source), problem)
+
+
+def _folder_benchmark(folder: Path, named: str | None) -> Benchmark:
     inner = [] if visible_files(folder) else sorted(folder.glob("[!.]*/"))  # one for each instance
-    problem = problem_for(inner[0] if inner else folder)
+    problem = problem_for(inner[0] if inner else folder, name=named)
 
     def cases(limit: int | None) -> list[Case]:
         instances = {path.name: problem.read(path) for path in problem.files_in(folder)[:limit]}
@@ -75,9 +91,8 @@ def find_benchmark(source: Benchmark | PathLike) -> Benchmark:
         return [Case(x.name, x, known.get(file)) for file, x in instances.items()]
 
     # The slash keeps a folder that is named like one of our benchmarks from passing for it.
-    return Benchmark(
-        f"{folder.as_posix()}/", "a folder of instances", problem.name, {"test": cases}
-    )
+    name = f"{folder.as_posix()}/" + f":{problem.name}" * bool(named)
+    return Benchmark(name, "a folder of instances", problem.name, {"test": cases})
 
 
 def _optima(path: Path, names: dict[str, str]) -> dict[str, float]:

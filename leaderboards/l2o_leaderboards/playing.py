@@ -25,14 +25,21 @@ from l2o_leaderboards.agents import load_agent
 
 
 def solve(
-    instance: object, agent: Any = "auto", seed: int = 0, budget: Budget = DEFAULT_BUDGET
+    instance: object,
+    agent: Any = "auto",
+    seed: int = 0,
+    budget: Budget = DEFAULT_BUDGET,
+    problem: str | None = None,
 ) -> Answer:
-    """Solve one instance with an agent or its name; by default with the best one for it."""
-    problem = problem_of(instance)
-    agent = load_agent(agent, problem.name) if isinstance(agent, str | os.PathLike) else agent
+    """Solve one instance with an agent or its name; by default with the best one for it.
+
+    Name the ``problem`` where the instance does not tell, as a graph does not.
+    """
+    rules = problem_of(instance, problem)
+    agent = load_agent(agent, rules.name) if isinstance(agent, str | os.PathLike) else agent
     if isinstance(agent, UsersPortfolio):  # which reads the file itself
         return agent.solve([instance], seed, budget)[0]
-    return answers(as_solver(agent, problem.name), [problem.instance(instance)], seed, budget)[0]
+    return answers(as_solver(agent, rules.name), [rules.instance(instance)], seed, budget)[0]
 
 
 def as_solver(

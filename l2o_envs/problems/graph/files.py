@@ -49,7 +49,7 @@ def _write(path: Path, lines: list[str]) -> None:
 
 def vertex_names(graph: GraphInstance, vertices: Ints) -> list[str]:
     """What the graph's file calls some vertices: their labels, or else their numbers from 1."""
-    return [graph.labels[v] if graph.labels else str(v + 1) for v in vertices.tolist()]
+    return [graph.labels[v] if graph.labels else str(v + 1) for v in vertices.astype(int).tolist()]
 
 
 def write_vertices(path: Path, graph: GraphInstance, vertices: Ints) -> None:

@@ -95,10 +95,12 @@ class GraphInstance:
         self._keep(*merged, np.unique(pairs[~proper, 0]).astype(np.int32), costs, names, name)
 
     @classmethod
-    def unchecked(cls, n: int, edges: Ints, weights: Floats, name: str = "") -> Self:
-        """Take a generator's arrays, which are in the stored form already."""
-        graph = cls.__new__(cls)
-        graph._keep(edges, weights, np.empty(0, np.int32), np.ones(n), None, name)
+    def unchecked(
+        cls, n: int, edges: Ints, weights: Floats, vertex_weights: Floats | None = None
+    ) -> Self:
+        """Take over arrays that are in the stored form already, as a generator's are."""
+        graph, costs = cls.__new__(cls), np.ones(n) if vertex_weights is None else vertex_weights
+        graph._keep(edges, weights, np.empty(0, np.int32), costs, None, "")
         return graph
 
     def _keep(

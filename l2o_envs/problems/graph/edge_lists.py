@@ -1,0 +1,126 @@
+"""A graph as a table with a row for each edge, whose vertices have any names."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from l2o_envs.core.errors import InputError
+from l2o_envs.core.files import name_of, read_lines
+from l2o_envs.core.tables import Row, is_value, numbers, split_rows
+from l2o_envs.problems.graph.instance import GraphInstance
+
+_THING = r"[ _]?(node|vertex)?[ _]?(id|name)?"
+#: The titles of an edge's two ends, as in ``source,target``, ``FromNodeId`` or ``node_1``.
+_FIRST = rf"(source|src|from){_THING}|u|(node|vertex|id|v)[ _]?[1a]"
+_SECOND = rf"(target|dst|dest|destination|to){_THING}|v|(node|vertex|id|v)[ _]?[2b]"
+_GAP = r"""["' ]*[,;|\t ]["' ]*"""
+OPENING = rf"""^(.*[,;|\t]|#)?["' ]*({_FIRST}){_GAP}({_SECOND})["' ]*([,;|\t]|\r?$|weight)"""
+_WEIGHT = r"w|(edge[ _]?)?(weight|cost|value|capacity|length|distance)s?\b.*"
+_NO_WEIGHT = re.compile(r"|(edge[ _]?)?(id|index|key|label|time|timestamp|date|year)", re.I)
+#: What NetworkX's ``write_edgelist`` puts after an edge.
+_ATTRIBUTES = re.compile(r"\{(?:.*'weight': (?:np\.\w+\()?([^,})]+))?.*\}\s*$")
+_PAIRS = "12", "ab"
+_MAX_TITLE_ROWS = 50
+
+
+def read_edges(path: Path) -> GraphInstance:
+    """Read the edges. Vertices are numbered in their names' order, by value if all are digits."""
+    rows = split_rows(list(map(_plain, read_lines(path))))
+    body, columns = _titled(rows) or _untitled(rows)
+    ends = [_ends(row, *columns[:2]) for row in body]
+    labels = sorted({name for pair in ends for name in pair})
+    if not labels:
+        raise InputError("the file lists no edge")
+    if all(map(str.isdecimal, labels)):
+        labels.sort(key=len)
+    index = {label: vertex for vertex, label in enumerate(labels)}
+    weights = numbers(body, columns[2:])[:, 0] if columns[2:] else None
+    pairs = [(index[first], index[second]) for first, second in ends]
+    return GraphInstance(pairs, weights, labels=labels, name=name_of(path))
+
+
+def _plain(line: str) -> str:
+    if line.startswith(("%", "#\t")):
+        return ""
+    return _ATTRIBUTES.sub(lambda found: found[1] or "1", line) if " {" in line else line
+
+
+def _titled(rows: Sequence[Row]) -> tuple[Sequence[Row], list[int]] | None:
+    """The rows below a header that names both ends, and the columns of the ends and the weight."""
+    for place, (line, titles) in enumerate(rows[:_MAX_TITLE_ROWS]):
+        first, second = (_matching(pattern, titles) for pattern in (_FIRST, _SECOND))
+        if not (first and second):
+            continue
+        ends, body = [first[0], second[0]], rows[place + 1 :]
+        others = (name for row in rows if row.line != line for name in row.cells)
+        # Vertices too may be called u and v, but then they are met again, or have a weight.
+        if any(map(is_value, titles)) or not {titles[end] for end in ends}.isdisjoint(others):
+            return None
+        if wide := next((row for row in body if any(row.cells[len(titles) :])), None):
+            raise InputError(f"line {wide.line}: there are more cells than titles")
+        return body, ends + _weight_column(Row(line, titles), ends, body)
+    return None
+
+
+def _matching(pattern: str, titles: Sequence[str]) -> list[int]:
+    return [k for k, title in enumerate(titles) if re.fullmatch(pattern, title, re.IGNORECASE)]
+
+
+def _weight_column(header: Row, ends: list[int], body: Sequence[Row]) -> list[int]:
+    titles = header.cells
+    named = _matching("weight", titles) or _matching(_WEIGHT, titles)
+    numeric = [
+        column
+        for column, cell in enumerate(body[0].cells if body else ())
+        if column not in ends and is_value(cell) and not _NO_WEIGHT.fullmatch(titles[column])
+    ]
+    if len(named) > 1 or (numeric and not named):
+        raise InputError(
+            f"line {header.line}: cannot tell whether {titles[(named or numeric)[0]][:40]!r} has "
+            "the weights; call their column weight, or remove the other numbers"
+        )
+    return named
+
+
+def _untitled(rows: Sequence[Row]) -> tuple[Sequence[Row], list[int]]:
+    """The same, where the first two columns are the ends and a third is the weight."""
+    if wide := next((row for row in rows if any(row.cells[3:])), None):
+        raise InputError(
+            f"line {wide.line}: cannot tell which of {len(wide.cells)} columns are the edge; "
+            "add a header with source, target and perhaps weight"
+        )
+    if len(rows) > 1 and _is_header(rows[0].cells, rows[1:]):
+        rows = rows[1:]
+    elif len(rows) > 1 and _may_be_sizes(rows[0].cells, rows[1:]):
+        raise InputError(
+            f"line {rows[0].line}: this may be an edge or the graph's size; "
+            "give the format gset, or add a header with source and target"
+        )
+    return rows, [0, 1, 2] if any(any(row.cells[2:]) for row in rows) else [0, 1]
+
+
+def _is_header(cells: Sequence[str], body: Sequence[Row]) -> bool:
+    """Words above numbers, or titles like ``person1`` and ``person2`` that no edge has."""
+    if any(map(is_value, cells)) or len(cells) < 2:
+        return False
+    if any(cells[2:]) or all(is_value(cell) for row in body for cell in row.cells[:2]):
+        return True
+    paired = cells[0][:-1] == cells[1][:-1] and (cells[0][-1:] + cells[1][-1:]).lower() in _PAIRS
+    stem = cells[0][:-1]
+    return paired and not any(name.startswith(stem) for row in body for name in row.cells)
+
+
+def _may_be_sizes(cells: Sequence[str], body: Sequence[Row]) -> bool:
+    names = [cells[0], *(name for row in body for name in row.cells[:2])]
+    return (
+        list(filter(None, cells[1:])) == [str(len(body))]
+        and all(name.isdecimal() and len(name) < 19 for name in names)
+        and max(map(int, names)) == int(cells[0])
+    )
+
+
+def _ends(row: Row, first: int, second: int) -> tuple[str, str]:
+    cells = row.cells
+    if len(cells) <= max(first, second) or not (cells[first] and cells[second]):
+        raise InputError(f"line {row.line}: an edge needs two vertices")
+    return cells[first], cells[second]
