@@ -15,8 +15,8 @@ from l2o_envs.core.tables import Row, is_value, iter_rows, number, numbers
 from l2o_envs.problems.graph.instance import MAX_EDGES, MAX_VERTICES, GraphInstance
 
 OPENING = r"^\s*p\s+(edges?|col|clq|td|vc)\s+\d+\s+\d+"
-_GAP, _END = r"[ \t,;|]+", r"[ \t,;|]*\r?(\n|\Z)[\s,;|]*"
-_EDGE = rf"\d+{_GAP}\d+{_GAP}[-+]?[\d.,]+(e[-+]?\d+)?{_END}"
+_GAP, _END = r"[ \t,;|]++", r"[ \t,;|]*+([\r\n]|\Z)[\s,;|]*+"
+_EDGE = rf"\d+{_GAP}\d+{_GAP}[-+]?[\d.]+(,\d+)?(e[-+]?\d+)?{_END}"
 #: Two numbers and then rows of three. A knapsack's rows have two, and a quay's one.
 GSET_OPENING = rf"\A([^\d\n].*\n|\n){{0,9}}\s*\d+{_GAP}(\d+{_END}({_EDGE}){{2}}|1{_END}{_EDGE}\Z)"
 _MAX_COMPLEMENT = math.isqrt(2 * MAX_EDGES)
@@ -106,6 +106,6 @@ def _vertex(text: str, line: int, n: int) -> int:
 
 
 def _check_count(line: int, announced: int, listed: int, graph: GraphInstance) -> None:
-    """Files in use count the lines, the different edges, or both directions of each."""
-    if announced not in (listed, graph.m + len(graph.loops), 2 * listed):
+    """Where edges are listed twice, files count either the lines or the different edges."""
+    if announced not in (listed, graph.m + len(graph.loops)):
         raise InputError(f"line {line}: {announced:,} edges are announced but {listed:,} follow")

@@ -14,11 +14,16 @@ _THING = r"[ _]?(node|vertex)?[ _]?(id|name)?"
 _FIRST = rf"(source|src|from){_THING}|u|(node|vertex|id|v)[ _]?[1a]"
 _SECOND = rf"(target|dst|dest|destination|to){_THING}|v|(node|vertex|id|v)[ _]?[2b]"
 _GAP = r"""["' ]*[,;|\t ]["' ]*"""
-OPENING = rf"""^(.*[,;|\t]|#)?["' ]*({_FIRST}){_GAP}({_SECOND})["' ]*([,;|\t]|\r?$|weight)"""
+#: Such titles in the first columns, or source and target in any. Cities may have a u and a v too.
+OPENING = (
+    rf"""^(\W?\w*\W?[,;|\t]|#)?["' ]*({_FIRST}){_GAP}({_SECOND})["' ]*([,;|\t\r]|$|weight)"""
+    r"""|^(?=(.*[,;|\t])?\W?source\W?([,;|\t\r]|$))(.*[,;|\t])?\W?target\W?([,;|\t\r]|$)"""
+)
 _WEIGHT = r"w|(edge[ _]?)?(weight|cost|value|capacity|length|distance)s?\b.*"
 _NO_WEIGHT = re.compile(r"|(edge[ _]?)?(id|index|key|label|time|timestamp|date|year)", re.I)
 #: What NetworkX's ``write_edgelist`` puts after an edge.
 _ATTRIBUTES = re.compile(r"\{(?:.*'weight': (?:np\.\w+\()?([^,})]+))?.*\}\s*$")
+_INNER_SPACE = re.compile(r"(?<!\d)\N{NO-BREAK SPACE}")
 _PAIRS = "12", "ab"
 _MAX_TITLE_ROWS = 50
 
@@ -28,6 +33,7 @@ def read_edges(path: Path) -> GraphInstance:
     rows = split_rows(list(map(_plain, read_lines(path))))
     body, columns = _titled(rows) or _untitled(rows)
     ends = [_ends(row, *columns[:2]) for row in body]
+    ends = _whole_numbers(body, columns[:2], {name for pair in ends for name in pair}) or ends
     labels = sorted({name for pair in ends for name in pair})
     if not labels:
         raise InputError("the file lists no edge")
@@ -40,8 +46,9 @@ def read_edges(path: Path) -> GraphInstance:
 
 
 def _plain(line: str) -> str:
-    if line.startswith(("%", "#\t")):
+    if line.startswith(("%", "#\t", "##")):
         return ""
+    line = _INNER_SPACE.sub(" ", line)
     return _ATTRIBUTES.sub(lambda found: found[1] or "1", line) if " {" in line else line
 
 
@@ -91,6 +98,8 @@ def _untitled(rows: Sequence[Row]) -> tuple[Sequence[Row], list[int]]:
         )
     if len(rows) > 1 and _is_header(rows[0].cells, rows[1:]):
         rows = rows[1:]
+    elif rows and _matching("weights?", rows[0].cells):
+        raise InputError(f"line {rows[0].line}: the header needs both source and target")
     elif len(rows) > 1 and _may_be_sizes(rows[0].cells, rows[1:]):
         raise InputError(
             f"line {rows[0].line}: this may be an edge or the graph's size; "
@@ -124,3 +133,17 @@ def _ends(row: Row, first: int, second: int) -> tuple[str, str]:
     if len(cells) <= max(first, second) or not (cells[first] and cells[second]):
         raise InputError(f"line {row.line}: an edge needs two vertices")
     return cells[first], cells[second]
+
+
+def _whole_numbers(
+    rows: Sequence[Row], columns: Sequence[int], names: set[str]
+) -> list[tuple[str, str]] | None:
+    """The ends in plain digits, if they are numbers that a spreadsheet has written as ``2.0``."""
+    if all(map(str.isdecimal, names)) or not all(map(is_value, names)):
+        return None
+    if any(name.count(".") > 1 for name in names):  # addresses, such as 10.0.0.1
+        return None
+    values = numbers(rows, columns)
+    if (values % 1).any() or abs(values).max() >= 2**53:
+        return None
+    return [(str(first), str(second)) for first, second in values.astype(int).tolist()]
