@@ -14,14 +14,17 @@ if hasattr(os, "sched_setaffinity"):  # XLA has no switch for its threads
 import statistics
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from importlib.metadata import version
+from typing import Any
 
 import gymnasium
 import jax
 import numpy as np
 import torch
-from jumanji.environments import CVRP, TSP
+from jumanji.environments import CVRP, TSP, Knapsack
+from jumanji.environments.packing.knapsack.generator import RandomGenerator
 from jumanji.environments.routing.cvrp.generator import UniformGenerator as CVRPGenerator
 from jumanji.environments.routing.tsp.generator import UniformGenerator
 from rl4co.envs import CVRPEnv, TSPEnv, TSPkoptEnv
@@ -32,6 +35,7 @@ from l2o_envs.core.provenance import processor
 N = 100
 CONSTRUCT, TWO_OPT = "l2o/TSPConstruct-v0", "l2o/TSPTwoOpt-v0"
 ROUTES = "l2o/CVRPConstruct-v0"
+PACKING = "l2o/Knapsack-v0"
 #: So many customers fit into a vehicle whatever their demands, so one plan suits all instances.
 PER_ROUTE = 5
 Episode = Callable[[], object]
@@ -48,7 +52,7 @@ def legal_actions(env_id: str, width: int) -> np.ndarray:
     return rng.random((N, width, N)).argsort()[..., :2].copy()
 
 
-def replay(reset: Episode, step: Callable[..., object], actions: np.ndarray) -> Episode:
+def replay(reset: Episode, step: Callable[..., object], actions: Iterable) -> Episode:
     plan = list(actions)
 
     def episode() -> None:
@@ -106,6 +110,65 @@ def jumanji(env_id: str, actions: np.ndarray) -> Episode | None:
     return episode
 
 
+def packing(
+    reset: Callable[[], Any], step: Callable[[Any], Any], look: Callable[[Any], Any], cast: Callable
+) -> float:
+    """Steps a second where legal actions depend on the instances, so each reset makes the same.
+
+    Random actions are recorded until each row's episode has ended, and only steps before a row's
+    end count. ``look`` finds the mask and the ends in what ``reset`` or ``step`` returns.
+    """
+    rng, plan, steps, (mask, ended) = np.random.default_rng(0), [], 0, look(reset())
+    while not np.all(ended):
+        plan.append(cast(np.where(mask, rng.random(mask.shape), -1).argmax(-1)))
+        steps += np.size(plan[-1]) - np.sum(ended)
+        mask, ending = look(step(plan[-1]))
+        ended = ended | ending
+    return steps * episodes_per_second(replay(reset, step, plan))
+
+
+def packing_rates(width: int) -> list[float]:
+    """Ours, ours for SB3, none for RL4CO, and Jumanji's, all with a capacity of 25."""
+
+    def look(result: tuple) -> tuple:
+        return result[0]["action_mask"], len(result) > 2 and result[2]
+
+    def reset_for_sb3() -> tuple:
+        venv.seed(0)
+        return (venv.reset(),)
+
+    def reset_peer() -> Any:
+        state[0], timestep = reset(keys)
+        return timestep
+
+    def step_peer(action: Any) -> Any:
+        state[0], timestep = step(state[0], action)
+        return timestep
+
+    def look_at_peer(timestep: Any) -> tuple:
+        return np.asarray(timestep.observation.action_mask), np.asarray(timestep.last())
+
+    env, venv = gymnasium.make(PACKING, n=N), make_vec_env(PACKING, n_envs=width, n=N)
+    if width > 1:
+        env = gymnasium.make_vec(PACKING, width, n=N, autoreset_mode="Disabled")
+    jax.config.update("jax_cpu_enable_async_dispatch", False)
+    peer, state = Knapsack(RandomGenerator(N, 25.0)), [None]
+    reset, step = jax.jit(jax.vmap(peer.reset)), jax.jit(jax.vmap(peer.step))
+    keys = jax.random.split(jax.random.PRNGKey(0), width)
+    return [
+        packing(partial(env.reset, seed=0), env.step, look, np.int64),
+        packing(reset_for_sb3, venv.step, look, np.int64),
+        0,
+        packing(reset_peer, step_peer, look_at_peer, jax.numpy.asarray),
+    ]
+
+
+def routing_rates(env_id: str, width: int) -> list[float]:
+    actions = legal_actions(env_id, width)
+    episodes = [make(env_id, actions) for make in (ours, ours_for_sb3, rl4co, jumanji)]
+    return [len(actions) * width * episodes_per_second(e) if e else 0 for e in episodes]
+
+
 def episodes_per_second(episode: Episode) -> float:
     """The median of five measurements."""
     episode()
@@ -123,13 +186,11 @@ if __name__ == "__main__":
     print(processor(), *(f"{name} {version(name)}" for name in ("rl4co", "jumanji")), sep=", ")
     print("\n| Environment | Width | Ours | Ours for SB3 | RL4CO | Jumanji | Ours / best peer |")
     print("| --- |" + " ---: |" * 6)
-    for env_id in CONSTRUCT, TWO_OPT, ROUTES:
+    for env_id in CONSTRUCT, TWO_OPT, ROUTES, PACKING:
         if sys.argv[1:] and env_id[4:-3] not in sys.argv:
             continue
         for width in 1, 64, 1024:
-            actions = legal_actions(env_id, width)
-            episodes = [make(env_id, actions) for make in (ours, ours_for_sb3, rl4co, jumanji)]
-            rates = [len(actions) * width * episodes_per_second(e) if e else 0 for e in episodes]
+            rates = packing_rates(width) if env_id == PACKING else routing_rates(env_id, width)
             cells = [f"{float(f'{rate:.3g}'):,.0f}" if rate else "none" for rate in rates]
             lead = f"{rates[0] / max(rates[2:]):.1f}x"
             print("|", " | ".join([env_id[4:-3], f"{width:,}", *cells, lead]), "|", flush=True)

@@ -24,7 +24,9 @@ if TYPE_CHECKING:
 _FACTS = ("n", "capacity", "decimals", "scale")
 #: ``count`` items are packed. ``fitting`` others still fit, of which none outweighs ``heaviest``.
 _PROGRESS = ("profit", "room", "count", "fitting", "heaviest")
-_EPISODE = np.dtype([*EPISODE_FIELDS, *((name, "i8") for name in _FACTS + _PROGRESS)], align=True)
+#: The profit and the weight of the item just chosen, and its flag in the mask.
+_CHOICE = ("gain", "load", "allowed")
+_EPISODE = np.dtype([*EPISODE_FIELDS, *((name, "i8") for name in _FACTS + _PROGRESS + _CHOICE)])
 
 
 class Items(NamedTuple):
@@ -127,9 +129,10 @@ class Knapsack(Dynamics[KnapsackInstance]):
         return instance
 
     def outcomes(self, rows: Ints) -> tuple[Floats, Ints]:
-        episodes = self.episodes[rows]
-        profits = episodes["profit"] / 10 ** episodes["decimals"]
-        return profits, self.state.order[rows].astype(np.int64)
+        profits, longest = np.empty(len(rows)), self.episodes["count"][rows].max(initial=0)
+        packings = np.empty((len(rows), longest), np.int32)
+        _report(self.state, rows, profits, packings)
+        return profits, packings
 
     def outcome(self, row: int) -> dict[str, Any]:
         info, profit = super().outcome(row), int(self.episodes["profit"][row])
@@ -207,18 +210,20 @@ def _scale(items: Items, state: State, row: int) -> None:
 
 @kernel
 def _step(items: Items, state: State, actions: Ints, dense: bool) -> int:
+    for row, item in enumerate(actions):  # in a loop this short, the cache misses overlap
+        _look_up(items, state, row, item)
     stopped = 0
     for row, item in enumerate(actions):
         episode = state.episodes[row]
         episode.reward = 0.0
         if episode.status == RUNNING:
             episode.steps += 1
-            if not state.legal[row, item]:
+            if not episode.allowed:
                 episode.status = ILLEGAL
                 pay(episode, -1 - 1 / episode.steps)
             else:
                 if episode.fitting:
-                    _pack(items, state, row, item)
+                    _take(items, state, row, item)
                 if not episode.fitting:
                     episode.status, state.legal[row, 0] = FINISHED, 1
                 if dense or episode.status == FINISHED:
@@ -229,12 +234,34 @@ def _step(items: Items, state: State, actions: Ints, dense: bool) -> int:
 
 @inline
 def _pack(items: Items, state: State, row: int, item: int) -> None:
+    """Pack an item that is known to fit, for a search that needs no rewards."""
+    _look_up(items, state, row, item)
+    _take(items, state, row, item)
+
+
+@inline
+def _look_up(items: Items, state: State, row: int, item: int) -> None:
     episode = state.episodes[row]
-    episode.profit += items.profits[row, item]
-    episode.room -= items.weights[row, item]
+    episode.gain, episode.load = items.profits[row, item], items.weights[row, item]
+    episode.allowed = state.legal[row, item] > state.packed[row, item]
+
+
+@inline
+def _take(items: Items, state: State, row: int, item: int) -> None:
+    episode = state.episodes[row]
+    episode.profit, episode.room = episode.profit + episode.gain, episode.room - episode.load
     state.order[row, episode.count] = item
     episode.count, episode.fitting = episode.count + 1, episode.fitting - 1
     state.packed[row, item], state.legal[row, item] = 1, 0
     state.room[row, 0] = episode.room / max(1, episode.capacity)
     if episode.room < episode.heaviest:
         _mask(items, state, row)
+
+
+@kernel
+def _report(state: State, rows: Ints, profits: Floats, packings: Ints) -> None:
+    for index, row in enumerate(rows):
+        episode, order, packing = state.episodes[row], state.order[row], packings[index]
+        profits[index] = episode.profit / 10**episode.decimals
+        for place in range(len(packing)):
+            packing[place] = order[place]

@@ -22,18 +22,19 @@ from l2o_envs.problems.knapsack.instance import MAX_ITEMS, KnapsackInstance
 #: The names of the published plain files, and how files of the other layouts begin.
 PLAIN_NAMES = r"(knappi(_\d+){4}|f\d+_l-d_kp_\d+_\d+)(\.txt)?(\.gz)?"
 JOOKEN_OPENING = r"\A\s*\d+\s*\n\s*[01]([ \t]+\d+){2}\s*$"
-PISINGER_OPENING = r"^n\W+\d+\W+c\W+\d+\W+(z|time|1)\W"
+PISINGER_OPENING = r"\bn\W+\d+\W+c\W+\d+\W+(z|time|1)\W"
 #: What Jooken et al. call every instance, in a folder that bears its name.
 JOOKEN_FILE = "test.in"
 _CELL = re.compile(r'[^\s,;"]+')
 
 
 def layout_of(path: Path) -> str:
-    """The format of a file that is known to hold a knapsack, by its first line."""
-    first = _next(_rows(read_lines(path)), "n capacity").cells
-    if not all(map(is_value, first)):
-        return "pisinger" if len(first) == 1 and first[0].lower().startswith("knap") else "items"
-    return "jooken" if len(first) == 1 else "plain"
+    """The format of a file that is known to hold a knapsack, by its first lines."""
+    rows = _rows(read_lines(path))
+    first = _next(rows, "n capacity").cells
+    if all(map(is_value, first)):
+        return "jooken" if len(first) == 1 else "plain"
+    return "pisinger" if [row.cells[0] for row in islice(rows, 2)] == ["n", "c"] else "items"
 
 
 def read_plain(path: Path) -> KnapsackInstance:
@@ -84,7 +85,10 @@ def _block(title: Row, rows: Iterator[Row]) -> KnapsackInstance:
     _amounts(facts["n"], "n")
     layout = "id profit weight" if len(row.cells) == 3 else "id profit weight x"
     profits, weights = _items(chain([row], rows), _count(facts["n"]), layout)
-    return exact_instance(profits, weights, _amounts(facts["c"], "c")[0], " ".join(title.cells))
+    instance = exact_instance(profits, weights, _amounts(facts["c"], "c")[0], " ".join(title.cells))
+    if instance.decimals:
+        raise InputError(f"line {title.line}: this instance has fractions, unlike Pisinger's")
+    return instance
 
 
 def write_plain(path: Path, instance: KnapsackInstance) -> None:

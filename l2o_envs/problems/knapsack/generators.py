@@ -8,7 +8,6 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
 from numbers import Real
 from typing import Any
@@ -123,7 +122,7 @@ class Uniform(Generator):
 
     def __post_init__(self) -> None:
         if self.capacity is not None:
-            _exactly("capacity", self.capacity, MAX_ITEMS)
+            _check("capacity", self.capacity, MAX_ITEMS)
 
     def _fill(self, sets: ItemSets, streams: Seeds) -> None:
         usual = min(max(sets.weights.shape[1] / 4, 3), 25)
@@ -153,7 +152,7 @@ class Pisinger(Generator):
     def __post_init__(self) -> None:
         whole_number("range", self.range, 1, 10**10)
         if self.share is not None:
-            _exactly("share", self.share, 1)
+            _check("share", self.share, 1)
         if not len(self._rules):
             raise InputError(f"name at least one class of {', '.join(CLASSES)}")
 
@@ -189,18 +188,20 @@ class MultiGroup(Generator):
         whole_number("g", self.g, 2, 1000)
         whole_number("s", self.s, 1, 10**10)
         whole_number("b", self.b, 1, 10**6)
-        _exactly("f", self.f, 1)
-        _exactly("eps", self.eps, 1)
+        _check("f", self.f, 1)
+        _check("eps", self.eps, 1)
 
     @cached_property
     def levels(self) -> list[int]:
-        """What the items of each group but the last have beside their noise."""
-        eps, c, b = _exactly("eps", self.eps, 1), int(self.c), int(self.b)
-        return [math.floor((Fraction(1, b**i) + eps) * c) for i in range(1, self.g)]
+        """What the items of each group but the last have beside their noise.
+
+        Worked out in doubles, as the published instances were. Exact fractions may give one more.
+        """
+        return [int((1 / int(self.b) ** i + float(self.eps)) * self.c) for i in range(1, self.g)]
 
     def group_size(self, n: int) -> int:
         """How many of n items are in each group but the last."""
-        return (n - math.floor(n * _exactly("f", self.f, 1))) // (int(self.g) - 1)
+        return (n - int(n * self.f)) // (int(self.g) - 1)
 
     def _fill(self, sets: ItemSets, streams: Seeds) -> None:
         size = self.group_size(n := sets.weights.shape[1])
@@ -213,11 +214,9 @@ class MultiGroup(Generator):
         sets.capacities[:] = self.c
 
 
-def _exactly(name: str, value: object, most: int) -> Fraction:
-    """A parameter as the decimal fraction that it is written as."""
+def _check(name: str, value: object, most: int) -> None:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= most:
         raise InputError(f"{name} must be a number from 0 to {most:,}, not {value!r}")
-    return Fraction(repr(float(value)))
 
 
 @inline
@@ -230,7 +229,9 @@ def _scatter(profits: Ints, weights: Ints, top: int, streams: Seeds) -> None:
     for row in range(len(profits)):
         rng = streams[row]
         for item in range(profits.shape[1]):
-            profits[row, item], weights[row, item] = _between(rng, 1, top), _between(rng, 1, top)
+            profits[row, item] = _between(rng, 1, top)
+        for item in range(weights.shape[1]):
+            weights[row, item] = _between(rng, 1, top)
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 
 from l2o_envs.core.errors import InputError, blame
@@ -11,7 +12,10 @@ from l2o_envs.problems.knapsack.amounts import Amount, amount, exact_instance
 from l2o_envs.problems.knapsack.instance import KnapsackInstance
 
 #: Tells these files from other tables, such as those of cities or of edges.
-OPENING = r"^(?=.*(profit|value|benefit)).*(weight|cost|size)"
+OPENING = (
+    r"^(?!.*\b(y|lat|latitude)\b)"
+    r"(?=.*(profit|value|benefit)s?\b(?! +[a-z])).*(weight|cost|size)s?\b(?! +[a-z])"
+)
 #: Each column's titles, the preferred first, without letter case, a plural or a unit in brackets.
 _TITLES = {
     "profit": ("profit", "value", "benefit"),
@@ -20,7 +24,10 @@ _TITLES = {
     "name": ("name", "item", "id"),
 }
 #: Passing over such a column would change the problem.
-_COPIES = {"quantity", "qty", "count", "copie"}
+_REFUSED = {
+    "quantit(y|ie)|qty|count|copie": "an item is packed once at most, so give each copy a row",
+    "volume": "there is no second constraint, so call the one that binds weight",
+}
 _UNIT = re.compile(r"\(.*\)|\[.*\]")
 _MAX_TITLE_ROWS = 50
 
@@ -36,14 +43,14 @@ def read_csv(path: Path) -> KnapsackInstance:
     body = [row for row in rows if row.line > header.line and row.line not in lines]
     if wide := next((row for row in body if any(row.cells[len(header.cells) :])), None):
         raise InputError(f"line {wide.line}: more cells than the {len(header.cells)} columns")
-    stated = [(row.line, _filled(row)[1]) for row in own]
-    stated += [cell for cell in _column(body, columns.get("capacity")) if cell[1]]
     if body and _title(_filled(body[-1])[0]) in ("total", "sum"):
         body.pop()
     if not body:
         raise InputError("no item follows the header")
 
     n = len(body)
+    stated = [(row.line, _filled(row)[1]) for row in own]
+    stated += [cell for cell in _column(body, columns.get("capacity")) if cell[1]]
     cells = [*_column(body, columns["profit"]), *_column(body, columns["weight"]), *stated]
     amounts = _amounts(cells)
     capacity = _capacity(stated, amounts[2 * n :])
@@ -61,13 +68,15 @@ def _header(rows: Sequence[Row]) -> tuple[Row, dict[str, int]]:
                     raise InputError(f"line {row.line}: two columns have the {found}")
                 columns[name] = titles.index(found)
         if {"profit", "weight"} <= columns.keys():
-            if _COPIES & set(titles):
-                raise InputError(
-                    f"line {row.line}: an item is packed once at most, so give each copy a row "
-                    "and remove the column of quantities"
-                )
+            _check_titles(row)
             return row, columns
     raise InputError("no header names the columns profit (or value) and weight")
+
+
+def _check_titles(header: Row) -> None:
+    for cell, (pattern, reason) in product(header.cells, _REFUSED.items()):
+        if re.fullmatch(pattern, _title(cell)):
+            raise InputError(f"line {header.line}: remove the column {cell!r}; {reason}")
 
 
 def _title(cell: str) -> str:
