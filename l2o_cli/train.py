@@ -21,7 +21,7 @@ def train(
     ] = None,
     instances: Annotated[
         Path | None,
-        Option(help="A folder or a file of instances to train a routing model on."),
+        Option(help="A folder or a file of instances to train a routing or graph model on."),
     ] = None,
     settings: Annotated[
         list[str] | None,

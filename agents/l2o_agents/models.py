@@ -31,6 +31,7 @@ MODELS = {
     "branching-ranking": "l2o_agents.branching.ranking:Ranking",
     "neighborhood-chooser": "l2o_agents.neighborhoods:NeighborhoodChooser",
     "pump": "l2o_agents.pump.model:NeuralPump",
+    "s2v": "l2o_agents.s2v.model:LearnedGreedy",
     **{f"{selector.name}-selector": selector.path for selector in SELECTORS},
 }
 

@@ -22,6 +22,7 @@ TRAINERS = {
     "neighborhood-ppo": "l2o_agents.neighborhoods:NeighborhoodPPO",
     "branching-imitation": "l2o_agents.branching.training:Imitation",
     "smooth-projection": "l2o_agents.pump.training:ThroughProjections",
+    "q-learning": "l2o_agents.s2v.training:QLearning",
 }
 
 

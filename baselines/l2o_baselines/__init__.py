@@ -25,6 +25,7 @@ _tsp_solver = partial(_row, "tsp", "l2o_envs.solvers.tsp.")
 _vrp = partial(_row, "vrp", "l2o_baselines.vrp.construction:")
 _vrp_solver = partial(_row, "vrp", "l2o_envs.solvers.vrp.")
 _neighborhood = partial(_row, "vrp", "l2o_baselines.vrp.neighborhoods:")
+_cranes = partial(_row, "cranes", "l2o_baselines.cranes.")
 _knapsack = partial(_row, "knapsack", "l2o_envs.solvers.knapsack.")
 _cover_rule = partial(_row, "vertex-cover", "l2o_baselines.graph.construction:")
 _cut_rule = partial(_row, "maxcut", "l2o_baselines.graph.construction:")
@@ -83,6 +84,18 @@ BASELINES = (
     _neighborhood("alns", "Alns", "a roulette of neighbourhoods, weighted by their scores"),
     _neighborhood("ucb", "UpperConfidence", "the neighbourhood with the best upper bound"),
     _neighborhood("thompson", "Thompson", "Thompson sampling of neighbourhoods"),
+    _cranes("auto", "heuristics:Auto", "mcts, with the best blocks to beat"),
+    _cranes("greedy", "heuristics:Greedy", "the crane that raises the lower bound least"),
+    _cranes("blocks", "heuristics:Blocks", "the best blocks of neighbouring bays"),
+    _cranes("exact", "exact:Exact", "a proven optimum of a small ship, by SCIP"),
+    *(
+        _row(problem, f"l2o_baselines.mcts.{problem}:", *agent)
+        for problem in ("cranes", "knapsack", "tsp")
+        for agent in (
+            ("mcts", "Mcts", "Monte Carlo tree search with bounds and a beam"),
+            ("rollouts", "Rollouts", "the randomised rollouts of mcts, without its tree"),
+        )
+    ),
     _knapsack("auto", "combo:Combo", "combo"),
     _knapsack("greedy", "solver:Greedy", "pack by falling profit over weight"),
     _knapsack("dynamic-programming", "bellman:Bellman", "a table over all capacities"),

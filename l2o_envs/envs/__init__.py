@@ -10,6 +10,9 @@ COMPILED = {
     "l2o/TSPConstruct-v0": "l2o_envs.envs.tsp_construct:TSPConstruct",
     "l2o/TSPTwoOpt-v0": "l2o_envs.envs.tsp_two_opt:TSPTwoOpt",
     "l2o/CVRPConstruct-v0": "l2o_envs.envs.cvrp_construct:CVRPConstruct",
+    "l2o/VertexCover-v0": "l2o_envs.envs.vertex_cover:VertexCover",
+    "l2o/MaxCut-v0": "l2o_envs.envs.max_cut:MaxCut",
+    "l2o/CraneScheduling-v0": "l2o_envs.envs.crane_scheduling:CraneScheduling",
     "l2o/Knapsack-v0": "l2o_envs.envs.knapsack:Knapsack",
 }
 #: Each id's rules: its compiled dynamics, or else the environment's own class.

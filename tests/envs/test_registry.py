@@ -22,6 +22,9 @@ VARIANTS = {
     "l2o/TSPConstruct-v0": [{"mode": "insert"}, {"reward": "sparse", "distribution": "clustered"}],
     "l2o/TSPTwoOpt-v0": [{"budget": 9, "start": "greedy-edge"}, {"budget": 9, "reward": "sparse"}],
     "l2o/CVRPConstruct-v0": [{"reward": "sparse", "distribution": "uchoa"}],
+    "l2o/VertexCover-v0": [{"reward": "sparse", "distribution": "erdos-renyi"}],
+    "l2o/MaxCut-v0": [{"reward": "sparse", "distribution": "spin-glass"}],
+    "l2o/CraneScheduling-v0": [{"reward": "sparse", "distribution": "uneven", "cranes": 3}],
     "l2o/Knapsack-v0": [{"reward": "sparse", "distribution": "mixed"}],
     "l2o/VRPNeighborhood-v0": [{"reward": "sparse", "distribution": "pickup-delivery"}],
     "l2o/SolverSelection-v0": [{"features": "given", "reward": "sparse"}, {"n": 60, "cutoff": 2e6}],
@@ -155,7 +158,7 @@ def endings_in(envs, info):
 
 @every_compiled_id
 def test_vector_seeds_next_to_each_other_share_no_instance(env_id):
-    envs, seen = gymnasium.make_vec(env_id, 8, n=6), set()
+    envs, seen = gymnasium.make_vec(env_id, 8, n=16), set()
     for seed in 0, 1:
         envs.reset(seed=seed)
         seen |= {envs.instance(row).digest for row in range(8)}
@@ -183,10 +186,15 @@ def test_observations_are_never_reused(env_id):
 @every_compiled_id
 def test_an_illegal_action_scores_below_any_finish_and_less_badly_later(env_id):
     small = mixed_sizes(env_id)[0]
-    env, returns = gymnasium.make(env_id, n=small.n + 1), []
-    padding = np.full(env.action_space.shape, env.observation_space["action_mask"].shape[-1] - 1)
+    env, returns = gymnasium.make(env_id, n=small.n + 2), []
+    padding = np.full(env.action_space.shape, env.observation_space["action_mask"].shape[-1] - 2)
+
+    def opening(seed, steps):
+        return play(env, env.reset(seed=0, options={"instance": small})[0], seed, steps)
+
+    lasting = next(seed for seed in range(100) if not opening(seed, 2)[-1][2])
     for delay in range(3):
-        history = play(env, env.reset(seed=0, options={"instance": small})[0], steps=delay)
+        history = opening(lasting, delay)
         _, reward, terminated, _, info = env.step(padding)
         assert terminated
         assert info == {"illegal_action": True}
@@ -230,7 +238,7 @@ def test_a_copy_goes_on_alone_from_mid_episode(env_id, clone):
     if issubclass(rules_of(env_id), BranchAndBound | FeasibilityPump):
         pytest.skip("a solve of SCIP or HiGHS cannot be copied")
     env = gymnasium.make(env_id, **sized(env_id, 8))
-    starts = (play(env, env.reset(seed=seed)[0], steps=3)[-1] for seed in range(100))
+    starts = (play(env, env.reset(seed=seed)[0], seed, steps=3)[-1] for seed in range(100))
     observation = next(step[0] for step in starts if not step[2])
     twin = clone(env)
     assert data_equivalence(play(env, observation, 1), play(twin, observation, 1), exact=True)

@@ -1,0 +1,1 @@
+"""S2V-DQN: greedy heuristics on graphs, learned by Q-learning."""

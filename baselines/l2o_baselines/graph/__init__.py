@@ -1,0 +1,1 @@
+"""Baselines for the vertex cover and the maximum cut."""
