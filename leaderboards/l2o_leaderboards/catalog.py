@@ -13,8 +13,10 @@ from l2o_envs.core.problem import OPTIMA, PathLike, visible_files
 from l2o_envs.core.tables import Row, is_value, numbers, split_rows
 from l2o_envs.problems import PROBLEMS, problem_for, problem_named
 from l2o_leaderboards.benchmark import Benchmark, Case
+from l2o_leaderboards.crane_benchmarks import CRANE_BENCHMARK
 from l2o_leaderboards.graph_benchmarks import GRAPH_BENCHMARKS
 from l2o_leaderboards.hardening.benchmarks import HARDENING_BENCHMARKS
+from l2o_leaderboards.knapsack_benchmark import KNAPSACK_BENCHMARK
 from l2o_leaderboards.mip.branching import BRANCHING_BENCHMARK
 from l2o_leaderboards.mip.heuristics import HEURISTIC_BENCHMARKS
 from l2o_leaderboards.mip.pumps import PUMP_BENCHMARKS
@@ -40,6 +42,8 @@ BENCHMARKS = {
         UNIFORM_VRP_BENCHMARK,
         *PUBLIC_VRP_BENCHMARKS,
         NEIGHBORHOOD_BENCHMARK,
+        KNAPSACK_BENCHMARK,
+        CRANE_BENCHMARK,
         *GRAPH_BENCHMARKS,
     )
 }

@@ -16,6 +16,7 @@ import numpy as np
 from stable_baselines3.common.save_util import data_to_json
 
 from l2o_agents.misfit import source_of
+from l2o_agents.sb3.model import FEATURES
 from l2o_agents.sb3.stock import FLAT, POLICIES, Architecture
 from l2o_agents.torch_state import module_arrays
 from l2o_envs.core.arrays import Array
@@ -88,7 +89,7 @@ def convert(data: Mapping[str, Any], weights: dict[str, Array]) -> Converted:
     steps = int(data["num_timesteps"])
     module = data["policy_class"]["__module__"]
     if module == "l2o_agents.sb3.policy":
-        return Converted("set-policy", *_set_policy(options, shapes, weights), steps)
+        return Converted("set-policy", *_set_policy(environment, options, shapes, weights), steps)
     policies = {policy.__module__: name for name, policy in POLICIES.items()}
     if module not in policies:
         raise needs_code(f"a policy of {module}")
@@ -104,14 +105,18 @@ def convert(data: Mapping[str, Any], weights: dict[str, Array]) -> Converted:
 
 
 def _set_policy(
-    options: dict[str, Any], shapes: Mapping[str, Any], weights: Mapping[str, Array]
+    environment: str,
+    options: dict[str, Any],
+    shapes: Mapping[str, Any],
+    weights: Mapping[str, Array],
 ) -> tuple[dict[str, Any], dict[str, Array]]:
-    features = re.fullmatch(r"TSPFeatures\(shortlist=(\d+)\)", options["features"])
-    if not features or "tour" in shapes:
+    ours = getattr(FEATURES.get(environment), "__name__", None)
+    features = re.fullmatch(r"(\w+)\(shortlist=(\d+)\)", options["features"])
+    if not features or features[1] != ours or "tour" in shapes:
         raise needs_code("a SetPolicy with features of your own, or in another mode,")
     sizes: dict[str, int] = {name: options[name] for name in ("width", "layers") if name in options}
     network = {name.removeprefix("network."): array for name, array in weights.items()}
-    return {"shortlist": int(features[1]), **sizes}, network
+    return {"environment": environment, "shortlist": int(features[2]), **sizes}, network
 
 
 def _architecture(options: dict[str, Any]) -> dict[str, Any]:

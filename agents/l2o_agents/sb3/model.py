@@ -6,6 +6,7 @@ import torch
 from pydantic import Field
 
 from l2o_agents.models import Model
+from l2o_agents.sb3.knapsack_features import KnapsackFeatures
 from l2o_agents.sb3.network import Features, SetNetwork
 from l2o_agents.sb3.tsp_features import TSPFeatures
 from l2o_agents.torch_state import load_module, module_arrays, torch_device
@@ -14,7 +15,10 @@ from l2o_envs.core.errors import InputError, choose
 from l2o_envs.core.settings import Settings
 
 #: Makes each environment's features, given the length of the shortlist.
-FEATURES: dict[str, Callable[[int], Features]] = {"l2o/TSPConstruct-v0": TSPFeatures}
+FEATURES: dict[str, Callable[[int], Features]] = {
+    "l2o/TSPConstruct-v0": TSPFeatures,
+    "l2o/Knapsack-v0": KnapsackFeatures,
+}
 
 
 class SetPolicySettings(Settings):

@@ -30,6 +30,8 @@ _CELL = re.compile(r'[^\s,;"]+')
 
 def layout_of(path: Path) -> str:
     """The format of a file that is known to hold a knapsack, by its first lines."""
+    if not path.is_file():  # a pipe is read only once
+        return "plain"
     rows = _rows(read_lines(path))
     first = _next(rows, "n capacity").cells
     if all(map(is_value, first)):
