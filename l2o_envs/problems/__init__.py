@@ -44,14 +44,12 @@ def problem_for(path: PathLike, format: str | None = None, name: str | None = No
 
 
 def _claimant(path: PathLike, format: str | None) -> Problem[Any]:
-    """The first problem with a format, or with the best claim to a file or to those of a folder."""
+    """The first problem with the best claim to a file, or to those of a folder."""
     files = visible_files(Path(path)) if Path(path).is_dir() and not format else [Path(path)]
     claims = {}
     for name in PROBLEMS:
         problem = problem_named(name)
-        claims[name] = (
-            format.lower() in problem.formats if format else sum(map(problem.claim, files))
-        )
+        claims[name] = sum(problem.claim(file, format) for file in files)
         if claims[name] == len(files):
             break  # the others need not be loaded
     return problem_named(max(claims, key=claims.__getitem__))

@@ -1,0 +1,1 @@
+"""Baselines for crane scheduling. Its tree search is in ``l2o_baselines.mcts``."""

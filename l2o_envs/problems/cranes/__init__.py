@@ -1,0 +1,1 @@
+"""Scheduling quay cranes that cannot cross."""

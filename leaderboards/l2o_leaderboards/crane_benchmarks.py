@@ -1,0 +1,37 @@
+"""The benchmark on quay cranes. Its references are ``instance.bound``, which none can beat."""
+
+from itertools import product
+
+from l2o_envs.core.random import spawn_seeds
+from l2o_envs.problems.cranes.generators import distributions
+from l2o_envs.problems.cranes.instance import CraneInstance
+from l2o_envs.problems.cranes.problem import CRANES
+from l2o_leaderboards.benchmark import Benchmark, PinnedSet
+from l2o_leaderboards.public_data import public_file
+from l2o_leaderboards.references import read_references
+from l2o_leaderboards.tsp_benchmarks import VALIDATION_SEED
+
+_SIZES = list(product((200, 250, 300, 2000, 2500, 3000), (4, 5, 8, 10)))
+
+
+def _public(count: int) -> list[CraneInstance]:
+    rows = read_references("cranes")[:count]
+    return [CRANES.read(public_file(f"qcsp/{row.name}.dat")) for row in rows]
+
+
+def _generated(count: int) -> list[CraneInstance]:
+    """Ships of the same sizes and times."""
+    seeds = spawn_seeds(VALIDATION_SEED, count).reshape(-1, 1)
+    cases = zip(_SIZES[:count], seeds, strict=True)
+    return [distributions(cranes)["uniform"](n, seed)[0] for (n, cranes), seed in cases]
+
+
+CRANE_BENCHMARK = Benchmark(
+    "cranes",
+    "Jooken et al.'s 24 ships of 200 to 3,000 bays and 4 to 10 cranes, against a lower bound",
+    "cranes",
+    {
+        "test": PinnedSet("cranes", len(_SIZES), _public),
+        "validation": PinnedSet("cranes-validation", len(_SIZES), _generated),
+    },
+)
