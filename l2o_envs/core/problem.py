@@ -170,8 +170,11 @@ class Problem[InstanceT: Instance](Task[InstanceT]):
         """The format that a file announces."""
         return next((name for name, kind in self.formats.items() if kind.announced_by(path)), None)
 
-    def claim(self, path: Path) -> float:
-        """How sure it is that a file is its own: 0, a half or 1."""
+    def claim(self, path: Path, format: str | None = None) -> float:
+        """How sure it is that a file, perhaps of a stated format, is its own: 0, a half or 1."""
+        if format:  # two problems may have formats of one name
+            kind = self.formats.get(format.lower())
+            return 0.0 if kind is None else 1.0 if kind.announced_by(path) else 0.5
         name = self.format_of(path)
         return 0.0 if name is None else 0.5 if self.formats[name].generic else 1.0
 

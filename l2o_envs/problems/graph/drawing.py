@@ -1,6 +1,6 @@
 """Drawing a graph with a cover or a cut."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 lazy from scipy.sparse import csgraph, csr_array
@@ -38,7 +38,7 @@ def _draw(axes: Axes, graph: GraphInstance, chosen: Array, marked: Array, color:
         path = np.pad(lines, [(0, 0), (0, 1), (0, 0)], constant_values=np.nan).reshape(-1, 2)
         axes.plot(*path.T, color=shade, linewidth=width, zorder=1)
     colors, area = np.where(chosen[vertices], _CHOSEN, _OTHER), np.clip(4000 / graph.n, 1, 120)
-    axes.scatter(*places[vertices].T, s=area, c=colors, linewidths=0, zorder=2)
+    axes.scatter(places[vertices, 0], places[vertices, 1], s=area, c=colors, linewidths=0, zorder=2)
     if graph.labels and graph.n <= 50:
         for label, (x, y) in zip(graph.labels, places, strict=True):
             axes.text(x, y, label[:20], fontsize=7, ha="center", va="center", parse_math=False)
@@ -49,7 +49,9 @@ def _draw(axes: Axes, graph: GraphInstance, chosen: Array, marked: Array, color:
 def layout(graph: GraphInstance) -> Floats:
     """Places whose distances follow the graph's: pivot scaling (Brandes and Pich, 2007)."""
     n, rows, rng = graph.n, graph.adjacency, np.random.default_rng(0)
-    matrix = csr_array((np.ones(2 * graph.m), rows.neighbors.copy(), rows.starts.copy()), (n, n))
+    matrix: Any = csr_array(
+        (np.ones(2 * graph.m), rows.neighbors.copy(), rows.starts.copy()), (n, n)
+    )
     pivots = np.arange(n) if n <= _SMALL else rng.choice(n, _PIVOTS, replace=False)
     hops = csgraph.dijkstra(matrix, indices=pivots, unweighted=True).T
     hops = np.minimum(hops, hops[np.isfinite(hops)].max() + 1)

@@ -80,14 +80,15 @@ class GraphInstance:
         names = None if labels is None else tuple(map(str, labels))
         pairs = _checked_pairs(edges)
         if n is None:
-            n = len(names) if names else max(int(pairs.max(initial=0)) + 1, np.size(vertex_weights))
+            weighed = 0 if vertex_weights is None else np.size(vertex_weights)
+            n = len(names) if names else max(int(pairs.max(initial=0)) + 1, weighed)
         n = whole_number("the number of vertices", n, 1, MAX_VERTICES)
         if pairs.max(initial=0) >= n:
             raise InputError(f"an edge has vertex {pairs.max()}, but the vertices are 0 to {n - 1}")
         if names is not None and not len(names) == len(set(names)) == n:
             raise InputError(f"{n:,} vertices need {n:,} different labels, not {len(set(names)):,}")
         given = None if weights is None else _checked_weights(weights, "edge", len(pairs))
-        costs = np.ones(n)
+        costs: Floats = np.ones(n)
         if vertex_weights is not None:
             costs = _checked_weights(vertex_weights, "vertex", n, least=0)
         proper = pairs[:, 0] != pairs[:, 1]

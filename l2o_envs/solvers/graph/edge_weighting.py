@@ -143,9 +143,9 @@ def _toggle(cover: Cover, search: _Search, vertex: int, clock: Clock) -> None:
         other, edge = np.uint32(rows.neighbors[slot]), np.uint32(rows.edges[slot])
         search.scores[other] -= sign * search.penalties[edge]
         if cover.inside[other]:
-            key = _key(cover, search, np.int64(other))
+            key = _key(cover, search, rows.neighbors[slot])
             if key < heap.keys[other]:
-                put(heap, np.int64(other), key)
+                put(heap, rows.neighbors[slot], key)
                 charge(clock, _HEAP_TICKS)
             continue
         search.may_enter[other] = 1

@@ -85,6 +85,11 @@ def test_a_bad_file_is_refused_with_its_cause(saved, name, text, message):
         read(saved(name, text), problem="vertex-cover")
 
 
+def test_the_format_dimacs_is_a_graphs_or_a_formulas_by_the_file(saved):
+    assert read(saved(*TOLD[1][:2]), "dimacs") == PLAIN
+    assert problem_for(saved("b.txt", "p cnf 2 1\n1 2 0\n"), "dimacs").name == "sat"
+
+
 def test_the_complement_is_that_of_networkx(tmp_path):
     graph = nx.gnp_random_graph(20, 0.3, seed=0)
     VERTEX_COVER.write(tmp_path / "a.clq", VERTEX_COVER.instance(graph))

@@ -127,3 +127,18 @@ def test_auto_proves_known_optima(problem, graph, optimum):
     graph = problem.instance(graph)
     answer = baseline_class("auto", problem.name)().run(graph, 0, Budget(seconds=60))
     assert (problem.objective(graph, answer.solution), answer.optimal) == (optimum, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "last_improvement", "ticks"),
+    [
+        ("edge-weighting", (1023605, 165.0), 5000009),
+        ("cover-annealing", (372037, 165.0), 5000585),
+        ("cut-annealing", (4922874, 454.02955627441406), 5000438),
+        ("tabu-search", (356640, 447.7289733886719), 5000139),
+    ],
+)
+def test_golden_runs_on_which_the_boards_rest(name, last_improvement, ticks):
+    problem, solver = SEARCHES[name]
+    answer = solver().run(problem.generate(300, 1)[0], 1, Budget(ticks=5e6))
+    assert (answer.trace[-1], answer.ticks) == (last_improvement, ticks)
