@@ -99,7 +99,7 @@ class BatchEnv(VectorEnv[Observation, Array, Array]):
 
         info: dict[str, Any] = {}
         if (ended := terminated | truncated).any():
-            rows, info = np.flatnonzero(ended), self._outcomes(terminated)
+            (rows,), info = ended.nonzero(), self._outcomes(terminated)
             if self.autoreset_mode is AutoresetMode.NEXT_STEP:
                 self._waiting = rows
             elif self.autoreset_mode is AutoresetMode.SAME_STEP:
@@ -139,12 +139,13 @@ class BatchEnv(VectorEnv[Observation, Array, Array]):
 
     def _outcomes(self, terminated: Array) -> dict[str, Any]:
         """The last infos in Gymnasium's form: ``_key`` tells which rows have ``key``."""
-        status = self.dynamics.episodes["status"]
+        status = self.dynamics.episodes["status"].astype(np.int8)
         finished = status == FINISHED
-        objectives, solutions = self.dynamics.outcomes(np.flatnonzero(finished))
+        (rows,) = finished.nonzero()
+        objectives, solutions = self.dynamics.outcomes(rows)
         objective = np.full(self.num_envs, np.nan)
-        solution = np.empty((self.num_envs, solutions.shape[1]), np.int64)
-        objective[finished] = objectives
+        objective[rows] = objectives
+        solution = np.empty((self.num_envs, solutions.shape[1]), solutions.dtype)
         _spread(solutions, finished, solution)
         return {
             "illegal_action": status == ILLEGAL,
@@ -161,9 +162,11 @@ def _spread(solutions: Ints, finished: Array, rows: Ints) -> None:
     """Fill the finished rows in turn, and the others with -1. NumPy takes three times as long."""
     taken = 0
     for row in range(len(rows)):
+        target = rows[row]
         if finished[row]:
-            for place in range(rows.shape[1]):
-                rows[row, place] = solutions[taken, place]
-            taken += 1
+            source, taken = solutions[taken], taken + 1
+            for place in range(len(target)):
+                target[place] = source[place]
         else:
-            rows[row] = -1
+            for place in range(len(target)):
+                target[place] = -1

@@ -9,12 +9,12 @@ from gymnasium import spaces
 from l2o_envs.core.arrays import Array, Floats, Ints, Records, Seeds
 from l2o_envs.core.dynamics import DENSE, EPISODE_FIELDS, FINISHED, ILLEGAL, RUNNING, Dynamics, pay
 from l2o_envs.core.errors import choose
-from l2o_envs.core.jit import inline, kernel
+from l2o_envs.core.jit import allocating_kernel, inline, kernel
 from l2o_envs.core.single import SingleEnv
 from l2o_envs.core.vector import BatchEnv
 from l2o_envs.problems.knapsack.drawing import draw_packing
 from l2o_envs.problems.knapsack.generators import ItemSets
-from l2o_envs.problems.knapsack.instance import KnapsackInstance
+from l2o_envs.problems.knapsack.instance import MAX_DECIMALS, KnapsackInstance
 from l2o_envs.problems.knapsack.problem import KNAPSACK
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ _PROGRESS = ("profit", "room", "count", "fitting", "heaviest")
 #: The profit and the weight of the item just chosen, and its flag in the mask.
 _CHOICE = ("gain", "load", "allowed")
 _EPISODE = np.dtype([*EPISODE_FIELDS, *((name, "i8") for name in _FACTS + _PROGRESS + _CHOICE)])
+_UNITS = 10 ** np.arange(MAX_DECIMALS + 1)
 
 
 class Items(NamedTuple):
@@ -39,12 +40,11 @@ class Items(NamedTuple):
 
 
 class State(NamedTuple):
-    """Each row's items in the order packed; its share of room; and flags for each item."""
+    """Each row's items in the order packed; its share of room; and which items fit."""
 
     episodes: Records
     order: Ints
     room: Floats
-    packed: Array
     legal: Array
 
 
@@ -67,8 +67,8 @@ class Knapsack(Dynamics[KnapsackInstance]):
     Observation
     -----------
     For each item: ``profits`` as shares of the largest, ``weights`` as shares of the capacity, and
-    the flags ``action_mask`` and ``packed``. Padding, and an item that is too heavy for the empty
-    knapsack, has profit 0 and weight 1. ``room`` is the share of the capacity that is left.
+    ``action_mask``. Padding, and an item that is too heavy for the empty knapsack, has profit 0
+    and weight 1. ``room`` is the share of the capacity that is left.
 
     Rewards
     -------
@@ -86,11 +86,10 @@ class Knapsack(Dynamics[KnapsackInstance]):
         super().__init__(width, **source)
         self.dense, n = choose("reward", reward, DENSE), self.n
         self.episodes, self.given = np.zeros(width, _EPISODE), np.full(width, None)
-        exact = (np.zeros((width, n), np.int64) for _ in range(2))
-        self.items = items = Items(*exact, *(np.zeros((width, n), np.float32) for _ in range(2)))
-        order, room = np.full((width, n), -1, np.int32), np.ones((width, 1), np.float32)
-        flags = (np.zeros((width, n), np.int8) for _ in range(2))
-        self.state = state = State(self.episodes, order, room, *flags)
+        kinds = np.int64, np.int64, np.float32, np.float32
+        self.items = items = Items._make(np.zeros((width, n), kind) for kind in kinds)
+        order, room = np.zeros((width, n), np.int32), np.ones((width, 1), np.float32)
+        self.state = state = State(self.episodes, order, room, np.zeros((width, n), np.int8))
         self.accept(spaces.Discrete(n))
         self.observe(
             {
@@ -98,7 +97,6 @@ class Knapsack(Dynamics[KnapsackInstance]):
                 "weights": (items.weight_shares, spaces.Box(0, 1, (n,))),
                 "room": (state.room, spaces.Box(0, 1, (1,))),
                 "action_mask": (state.legal, spaces.MultiBinary(n)),
-                "packed": (state.packed, spaces.MultiBinary(n)),
             }
         )
 
@@ -108,8 +106,8 @@ class Knapsack(Dynamics[KnapsackInstance]):
             self.given[rows] = None
             return
         for row, instance in zip(rows, instances, strict=True):
-            parts = instance.profits, instance.weights, instance.capacity
-            sets = ItemSets(*(np.array([part]) for part in parts), decimals=instance.decimals)
+            profits, weights = np.array([[instance.profits], [instance.weights]])
+            sets = ItemSets(profits, weights, np.array([instance.capacity]), instance.decimals)
             self._put(np.array([row]), sets)
             self.given[row] = instance
 
@@ -129,10 +127,7 @@ class Knapsack(Dynamics[KnapsackInstance]):
         return instance
 
     def outcomes(self, rows: Ints) -> tuple[Floats, Ints]:
-        profits, longest = np.empty(len(rows)), self.episodes["count"][rows].max(initial=0)
-        packings = np.empty((len(rows), longest), np.int32)
-        _report(self.state, rows, profits, packings)
-        return profits, packings
+        return _report(self.episodes, self.state.order, rows)
 
     def outcome(self, row: int) -> dict[str, Any]:
         info, profit = super().outcome(row), int(self.episodes["profit"][row])
@@ -144,7 +139,7 @@ class Knapsack(Dynamics[KnapsackInstance]):
         return objective / self.instance(row).in_units(int(self.episodes["scale"][row]))
 
     def draw(self, row: int, axes: Axes) -> None:
-        draw_packing(axes, self.instance(row), np.flatnonzero(self.state.packed[row]))
+        draw_packing(axes, self.instance(row), self.state.order[row, : self.episodes["count"][row]])
 
 
 class KnapsackEnv(SingleEnv):
@@ -171,8 +166,8 @@ def _start(
         episode.status, episode.steps, episode.reward, episode.paid = RUNNING, 0, 0.0, 0.0
         episode.n, episode.decimals, episode.profit, episode.count = n, decimals, 0, 0
         episode.capacity = episode.room = capacities[index]
-        state.order[row], state.packed[row], state.room[row, 0] = -1, 0, 1.0
-        state.legal[row, :n], state.legal[row, n:] = 1, 0
+        state.order[row] = -1
+        state.legal[row, :n], state.legal[row, n:], state.room[row, 0] = 1, 0, 1.0
         for item in range(n):
             items.profits[row, item] = profits[index, item]
         for item in range(n):
@@ -211,7 +206,8 @@ def _scale(items: Items, state: State, row: int) -> None:
 @kernel
 def _step(items: Items, state: State, actions: Ints, dense: bool) -> int:
     for row, item in enumerate(actions):  # in a loop this short, the cache misses overlap
-        _look_up(items, state, row, item)
+        if state.episodes[row].status == RUNNING:
+            _look_up(items, state, row, item)
     stopped = 0
     for row, item in enumerate(actions):
         episode = state.episodes[row]
@@ -243,7 +239,7 @@ def _pack(items: Items, state: State, row: int, item: int) -> None:
 def _look_up(items: Items, state: State, row: int, item: int) -> None:
     episode = state.episodes[row]
     episode.gain, episode.load = items.profits[row, item], items.weights[row, item]
-    episode.allowed = state.legal[row, item] > state.packed[row, item]
+    episode.allowed = state.legal[row, item]
 
 
 @inline
@@ -252,16 +248,22 @@ def _take(items: Items, state: State, row: int, item: int) -> None:
     episode.profit, episode.room = episode.profit + episode.gain, episode.room - episode.load
     state.order[row, episode.count] = item
     episode.count, episode.fitting = episode.count + 1, episode.fitting - 1
-    state.packed[row, item], state.legal[row, item] = 1, 0
+    state.legal[row, item] = 0
     state.room[row, 0] = episode.room / max(1, episode.capacity)
     if episode.room < episode.heaviest:
         _mask(items, state, row)
 
 
-@kernel
-def _report(state: State, rows: Ints, profits: Floats, packings: Ints) -> None:
+@allocating_kernel
+def _report(episodes: Records, order: Ints, rows: Ints) -> tuple[Floats, Ints]:
+    """The profits in the user's units, and the packings, padded to the longest."""
+    profits, longest = np.empty(len(rows)), 0
     for index, row in enumerate(rows):
-        episode, order, packing = state.episodes[row], state.order[row], packings[index]
-        profits[index] = episode.profit / 10**episode.decimals
-        for place in range(len(packing)):
-            packing[place] = order[place]
+        episode = episodes[row]
+        profits[index] = episode.profit / _UNITS[episode.decimals]
+        longest = max(longest, episode.count)
+    packings = np.empty((len(rows), longest), np.int32)
+    for index, row in enumerate(rows):
+        for place in range(longest):
+            packings[index, place] = order[row, place]
+    return profits, packings

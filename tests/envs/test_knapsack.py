@@ -26,7 +26,6 @@ def test_an_episode_follows_plain_python(items, capacity, reward, random):
         fitting = [i for i, weight in enumerate(weights) if weight <= room and i not in packed]
         assert seen in env.observation_space
         assert np.flatnonzero(seen["action_mask"]).tolist() == (fitting or [0])
-        assert np.flatnonzero(seen["packed"]).tolist() == sorted(packed)
         for item in fitting:
             assert seen["profits"][item] == pytest.approx(profits[item] / scale)
             assert seen["weights"][item] == pytest.approx(weights[item] / max(1, capacity))

@@ -69,12 +69,12 @@ class KnapsackFeatures:
             weights,
             3 * (room - weights),
             room - weights.cumsum(1),
-            rest.count,
-            now.count,
+            rest.taken,
+            now.taken,
             counts,
         ]
         squeezed = [x.asinh().clamp(-6, 6) / 2 for x in amounts]
-        features = torch.stack(torch.broadcast_tensors(*squeezed, early, last), 2)
+        features = torch.stack([x.expand_as(loss) for x in (*squeezed, early, last)], 2)
 
         best = loss.masked_fill(~fits, torch.inf).argsort(stable=True)[:, : self.shortlist]
         rows, places = fits.gather(1, best).nonzero(as_tuple=True)
@@ -85,9 +85,9 @@ class KnapsackFeatures:
 
 
 class _Filling(NamedTuple):
-    """The ``count`` first items give ``sure`` and leave ``slack``. The next has that ``ratio``."""
+    """The items ``taken`` give ``sure`` and leave ``slack``. The next has that ``ratio``."""
 
-    count: Tensor
+    taken: Tensor
     sure: Tensor
     slack: Tensor
     ratio: Tensor

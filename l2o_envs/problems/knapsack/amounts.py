@@ -89,7 +89,8 @@ def _decimals(value: Amount) -> int:
 
 
 def _whole(amounts: Sequence[Amount], unit: int, rounding: Callable[[Any], int]) -> list[int]:
-    whole, largest = [rounding(value * unit) for value in amounts], max(amounts, default=0) * unit
+    whole = [rounding(value * unit) for value in amounts]
+    largest = max(whole, default=0)
     for value, rounded in zip(amounts, whole, strict=True):
         if abs(rounded - value * unit) * _PRECISION > largest:
             raise InputError(f"64 bits cannot hold {value} beside the other numbers; change units")

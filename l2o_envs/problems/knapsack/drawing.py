@@ -21,7 +21,7 @@ def draw_packing(axes: Axes, instance: KnapsackInstance, packing: Ints) -> None:
     packed = np.isin(np.arange(instance.n), packing)
     load = int(instance.weights[packed].sum())
     fits = instance.weights <= instance.capacity - load
-    x, y = (amounts / max(1, amounts.max()) for amounts in (instance.weights, instance.profits))
+    x, y = (amounts / amounts.max(initial=1) for amounts in (instance.weights, instance.profits))
     size = 7 * min(1.0, max(0.15, 12 / instance.n**0.5))
     groups = (~packed & ~fits, _TOO_HEAVY), (~packed & fits, _FITTING), (packed, _PACKED)
     for chosen, color in groups:

@@ -18,7 +18,7 @@ from l2o_envs.core.arrays import Ints, Seeds
 from l2o_envs.core.errors import InputError, choose, whole_number
 from l2o_envs.core.jit import inline, kernel
 from l2o_envs.core.problem import Distribution
-from l2o_envs.core.random import Stream, below
+from l2o_envs.core.random import Stream, below, word
 from l2o_envs.problems.knapsack.instance import MAX_ITEMS, MAX_TOTAL, KnapsackInstance
 
 (
@@ -186,7 +186,7 @@ class MultiGroup(Generator):
     def __post_init__(self) -> None:
         whole_number("c", self.c, 1, MAX_TOTAL)
         whole_number("g", self.g, 2, 1000)
-        whole_number("s", self.s, 1, 10**10)
+        whole_number("s", self.s, 1, _ONE)
         whole_number("b", self.b, 1, 10**6)
         _check("f", self.f, 1)
         _check("eps", self.eps, 1)
@@ -226,12 +226,13 @@ def _between(rng: Stream, low: int, high: int) -> int:
 
 @kernel
 def _scatter(profits: Ints, weights: Ints, top: int, streams: Seeds) -> None:
+    """Draw from 1 to ``top``, which is so small that half a random word does for a number."""
     for row in range(len(profits)):
         rng = streams[row]
         for item in range(profits.shape[1]):
-            profits[row, item] = _between(rng, 1, top)
-        for item in range(weights.shape[1]):
-            weights[row, item] = _between(rng, 1, top)
+            bits = word(rng)
+            profits[row, item] = 1 + (np.int64(bits >> np.uint64(32)) * top >> 32)
+            weights[row, item] = 1 + (np.int64(np.uint32(bits)) * top >> 32)
 
 
 @kernel

@@ -70,7 +70,7 @@ class KnapsackInstance:
 
     def in_units(self, amount: int) -> float:
         """A profit or a weight as the user wrote it. It stays an exact ``int`` if it was one."""
-        return amount / 10**self.decimals if self.decimals else amount  # type: ignore[no-any-return]
+        return amount / 10**self.decimals if self.decimals else amount
 
     @property
     def summary(self) -> str:
