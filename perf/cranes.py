@@ -1,7 +1,7 @@
 """Tree search beside repeated rollouts, on the public ships of 200 to 300 bays.
 
 Prints each ship's gaps to its lower bound in percent, with a star for a proven optimum. The control
-runs with its own best number of detours, and with that of the search. It takes up to 6 minutes.
+runs with its own best number of detours, and with that of the search. It takes about 3 minutes.
 """
 
 import os

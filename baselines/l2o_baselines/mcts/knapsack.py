@@ -14,6 +14,7 @@ from l2o_envs.core.random import Stream
 from l2o_envs.envs.knapsack import Items, Knapsack, State, _pack, _start
 from l2o_envs.problems.knapsack.instance import KnapsackInstance
 from l2o_envs.solvers.knapsack.items import arrange
+from l2o_envs.solvers.parameters import preset
 
 #: The sums are those of the items before it. After the last item comes an empty one.
 _ITEM = np.dtype([(name, "i8") for name in ("origin", "profit", "weight", "profits", "weights")])
@@ -116,6 +117,7 @@ class _Knapsack:
         return SearchSpace(rules, count, 2, solution, np.int64, 10**instance.decimals, _grow)
 
 
+@preset(detours=1.0)
 class Mcts(_Knapsack, MonteCarloTreeSearch[KnapsackInstance]):
     """Monte Carlo tree search. It packs no item after leaving out a lighter and dearer one."""
 
