@@ -27,6 +27,7 @@ from jumanji.environments import CVRP, TSP, Knapsack
 from jumanji.environments.packing.knapsack.generator import RandomGenerator
 from jumanji.environments.routing.cvrp.generator import UniformGenerator as CVRPGenerator
 from jumanji.environments.routing.tsp.generator import UniformGenerator
+from jumanji.wrappers import VmapAutoResetWrapper
 from rl4co.envs import CVRPEnv, TSPEnv, TSPkoptEnv
 
 from l2o_agents.sb3 import make_vec_env
@@ -127,7 +128,22 @@ def packing(
     return steps * episodes_per_second(replay(reset, step, plan))
 
 
-def packing_rates(width: int) -> list[float]:
+def endless_packing(
+    reset: Callable[[], Any], step: Callable[[Any], Any], look: Callable[[Any], Any], cast: Callable
+) -> float:
+    """The same over 200 steps, in which a row that ends begins a new episode.
+
+    An end is not counted, since Gymnasium spends a step on the reset that follows it.
+    """
+    rng, plan, steps, (mask, _) = np.random.default_rng(0), [], 0, look(reset())
+    for _ in range(200):
+        plan.append(cast(np.where(mask, rng.random(mask.shape), -1).argmax(-1)))
+        mask, ending = look(step(plan[-1]))
+        steps += np.sum(~ending)
+    return steps * episodes_per_second(replay(reset, step, plan))
+
+
+def packing_rates(width: int, autoreset: bool = False) -> list[float]:
     """Ours, ours for SB3, none for RL4CO, and Jumanji's, all with a capacity of 25."""
 
     def look(result: tuple) -> tuple:
@@ -150,16 +166,22 @@ def packing_rates(width: int) -> list[float]:
 
     env, venv = gymnasium.make(PACKING, n=N), make_vec_env(PACKING, n_envs=width, n=N)
     if width > 1:
-        env = gymnasium.make_vec(PACKING, width, n=N, autoreset_mode="Disabled")
+        env = gymnasium.make_vec(
+            PACKING, width, n=N, autoreset_mode="NextStep" if autoreset else "Disabled"
+        )
     jax.config.update("jax_cpu_enable_async_dispatch", False)
     peer, state = Knapsack(RandomGenerator(N, 25.0)), [None]
     reset, step = jax.jit(jax.vmap(peer.reset)), jax.jit(jax.vmap(peer.step))
+    if autoreset:
+        wrapped = VmapAutoResetWrapper(peer)
+        reset, step = jax.jit(wrapped.reset), jax.jit(wrapped.step)
+    rate = endless_packing if autoreset else packing
     keys = jax.random.split(jax.random.PRNGKey(0), width)
     return [
-        packing(partial(env.reset, seed=0), env.step, look, np.int64),
-        packing(reset_for_sb3, venv.step, look, np.int64),
+        rate(partial(env.reset, seed=0), env.step, look, np.int64),
+        rate(reset_for_sb3, venv.step, look, np.int64),
         0,
-        packing(reset_peer, step_peer, look_at_peer, jax.numpy.asarray),
+        rate(reset_peer, step_peer, look_at_peer, jax.numpy.asarray),
     ]
 
 
@@ -182,6 +204,12 @@ def episodes_per_second(episode: Episode) -> float:
     return statistics.median(rates)
 
 
+def show(name: str, width: int, rates: list[float]) -> None:
+    cells = [f"{float(f'{rate:.3g}'):,.0f}" if rate else "none" for rate in rates]
+    lead = f"{rates[0] / max(rates[2:]):.1f}x"
+    print("|", " | ".join([name, f"{width:,}", *cells, lead]), "|", flush=True)
+
+
 if __name__ == "__main__":
     print(processor(), *(f"{name} {version(name)}" for name in ("rl4co", "jumanji")), sep=", ")
     print("\n| Environment | Width | Ours | Ours for SB3 | RL4CO | Jumanji | Ours / best peer |")
@@ -191,6 +219,6 @@ if __name__ == "__main__":
             continue
         for width in 1, 64, 1024:
             rates = packing_rates(width) if env_id == PACKING else routing_rates(env_id, width)
-            cells = [f"{float(f'{rate:.3g}'):,.0f}" if rate else "none" for rate in rates]
-            lead = f"{rates[0] / max(rates[2:]):.1f}x"
-            print("|", " | ".join([env_id[4:-3], f"{width:,}", *cells, lead]), "|", flush=True)
+            show(env_id[4:-3], width, rates)
+        if env_id == PACKING:
+            show("Knapsack, autoreset", 1024, packing_rates(1024, autoreset=True))

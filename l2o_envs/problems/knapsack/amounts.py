@@ -89,9 +89,10 @@ def _decimals(value: Amount) -> int:
 
 
 def _whole(amounts: Sequence[Amount], unit: int, rounding: Callable[[Any], int]) -> list[int]:
-    whole = [rounding(value * unit) for value in amounts]
+    shifted: list[Amount] = [value * unit for value in amounts]
+    whole = list(map(rounding, shifted))
     largest = max(whole, default=0)
-    for value, rounded in zip(amounts, whole, strict=True):
-        if abs(rounded - value * unit) * _PRECISION > largest:
+    for value, exact, rounded in zip(amounts, shifted, whole, strict=True):
+        if max(rounded - exact, exact - rounded) * _PRECISION > largest:
             raise InputError(f"64 bits cannot hold {value} beside the other numbers; change units")
     return whole
