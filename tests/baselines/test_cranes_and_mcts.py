@@ -4,6 +4,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from itertools import combinations, pairwise, permutations, product
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -12,7 +13,15 @@ from hypothesis import strategies as st
 
 from l2o_baselines.cranes.exact import Exact
 from l2o_baselines.cranes.heuristics import Auto, Blocks, Greedy
-from l2o_baselines.mcts import cranes, knapsack, solver, tsp
+from l2o_baselines.mcts import (
+    DONE,
+    MonteCarloTreeSearch,
+    SearchSpace,
+    cranes,
+    knapsack,
+    solver,
+    tsp,
+)
 from l2o_envs import Budget, CraneInstance, InputError, KnapsackInstance, TSPInstance, score
 from l2o_envs.core.random import spawn_seeds
 from l2o_envs.problems.cranes.generators import distributions
@@ -98,6 +107,47 @@ def test_tours_are_solved_to_the_optimum(instance):
     assert_proves(tsp.Mcts(), instance, pytest.approx(optimum))
 
 
+@pytest.mark.parametrize("metric", ["EUC_2D", "CEIL_2D"])
+def test_cities_on_one_spot_are_merged_only_where_no_tour_gains_by_coming_back(metric):
+    star = [[0, 0]] * 3 + [[0.45, 0], [-0.45, 0], [0, 0.45], [0, -0.45]]
+    instance = TSPInstance(star, metric=metric)
+    optimum = min(score(instance, (0, *rest)) for rest in permutations(range(1, 7)))
+    assert_proves(tsp.Mcts(), instance, optimum)
+
+
+def test_a_search_that_finds_only_infinite_costs_claims_no_solution():
+    class Coin(NamedTuple):
+        costs: np.ndarray
+        side: np.ndarray
+
+        def restart(self, clock):
+            self.side[0] = -1
+
+        def play(self, action, clock):
+            self.side[0] = action
+
+        def suggest(self, clock):
+            return 0 if self.side[0] < 0 else DONE
+
+        def branch(self, actions, bounds, clock):
+            actions[0], actions[1], bounds[0], bounds[1] = 0, 1, -9.0, -9.0
+            return 2 if self.side[0] < 0 else 0
+
+        def cost(self):
+            return self.costs[self.side[0]]
+
+    class Toss(MonteCarloTreeSearch):
+        maximize = True
+
+        def space(self, costs):
+            return SearchSpace(Coin(np.array(costs), np.zeros(1, int)), depth=1, breadth=2)
+
+    answer = Toss().run([np.inf, -3.0], budget=AMPLE)
+    assert (answer.solution.tolist(), answer.optimal, answer.bound) == ([1], True, 3)
+    answer = Toss().run([np.inf, np.inf], budget=AMPLE)
+    assert (answer.solution, answer.optimal, answer.infeasible) == (None, False, True)
+
+
 @given(ships())
 def test_blocks_are_the_best_of_all_blocks(ship):
     best = min(
@@ -167,13 +217,14 @@ def test_exact_keeps_to_its_budget_and_its_limits():
         Exact().run(ship_of(2000, 10))
 
 
-def test_another_process_compiles_nothing():
+def test_another_process_does_not_compile_the_search_again():
+    # A kernel with several signatures can lose one to a process that saves another at that time,
+    # so this asks only about the search, which has one.
     program = """
-from l2o_baselines.mcts.cranes import Mcts
-from l2o_envs import Budget, CraneInstance
-from l2o_envs.core.jit import compiler
-compiler.announce = lambda: print("compiling")
-Mcts(beam=1).run(CraneInstance(range(100, 160), 6), budget=Budget(1e7))
+from l2o_baselines.mcts import cranes, grow
+from l2o_envs import CraneInstance
+cranes.Mcts().run(CraneInstance([5, 9, 2, 1], 2))
+print(cranes._grow.stats.cache_hits.total(), len(grow.signatures))
 """
-    cranes.Mcts(beam=1).run(CraneInstance(range(100, 160), 6), budget=Budget(1e7))
-    assert subprocess.check_output([sys.executable, "-c", program]) == b""
+    cranes.Mcts().run(CraneInstance([5, 9, 2, 1], 2))
+    assert subprocess.check_output([sys.executable, "-c", program]).split() == [b"1", b"0"]

@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 
 from l2o_baselines import BASELINES
-from l2o_baselines.mcts import MonteCarloTreeSearch, RepeatedRollouts
 from l2o_baselines.tsp.exact import Exact
 from l2o_envs import Budget, TSPInstance, score
 from l2o_envs.core.agents import Interrupted
@@ -160,8 +159,6 @@ def test_rounding_in_huge_partial_gains_does_not_make_a_descent_cycle():
 
 
 def test_many_cities_on_each_spot_are_as_easy_as_one(searcher):
-    if isinstance(searcher, MonteCarloTreeSearch | RepeatedRollouts):
-        pytest.skip("it plays the environment, which takes every city for a step")
     spots = TSP.generate(12, 1)[0]
     crowd = TSPInstance(np.random.default_rng(0).permutation(spots.coordinates.repeat(30, axis=0)))
     answer = searcher.run(crowd, budget=Budget(ticks=3e6))

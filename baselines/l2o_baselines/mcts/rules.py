@@ -31,7 +31,8 @@ class Rules(Protocol):
     def branch(self, actions: Ints, bounds: Array, clock: Clock) -> int:
         """Write the legal actions, and for each a cost that no solution through it can beat.
 
-        Return their number. Dominated actions may be left out, if some optimum always remains.
+        Return their number, which is 0 once the solution is complete. Dominated actions may be
+        left out, if some optimum always remains.
         """
 
     def cost(self) -> float:

@@ -6,6 +6,7 @@ pass. Here ever slower and wider ones follow each other, so that the search can 
 and ends with a proof if it is given enough. A value also counts the node's best rollout.
 """
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -118,9 +119,11 @@ class _Search:
         plant(self.tree)
 
     def answer(self, sign: int) -> Answer:
-        solution = self.space.solution(self.tree.best_path[: self.state["best_steps"]])
         best, unit = self.state["best"].item(), self.space.unit
         bound = min(self.bound().item(), best)
+        if best == math.inf:
+            return Answer(None, infeasible=bound == best)
+        solution = self.space.solution(self.tree.best_path[: self.state["best_steps"]])
         objective = sign * bound if unit == 1 else sign * bound / unit
         return Answer(solution, optimal=bound == best, bound=objective if bound > -NEVER else None)
 

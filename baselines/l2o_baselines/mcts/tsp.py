@@ -1,6 +1,7 @@
 """The tree of ``TSPConstruct``: paths from the first city, bounded by spanning trees."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from l2o_baselines.mcts import DONE, MonteCarloTreeSearch, RepeatedRollouts, SearchSpace, grow
 from l2o_baselines.mcts.tree import Tree
 from l2o_envs.core.arrays import Array, Floats, Ints
-from l2o_envs.core.clock import Clock, charge
+from l2o_envs.core.clock import Clock, charge, new_clock
 from l2o_envs.core.errors import InputError
 from l2o_envs.core.jit import kernel
 from l2o_envs.core.random import Stream
@@ -17,6 +18,7 @@ from l2o_envs.problems.tsp.batch import Cities, geometry_of
 from l2o_envs.problems.tsp.instance import TSPInstance
 from l2o_envs.problems.tsp.metrics import Geometry, distance
 from l2o_envs.solvers.parameters import preset
+from l2o_envs.solvers.tsp.best_tour import BestTour
 from l2o_envs.solvers.tsp.distances import distance_ticks
 
 #: A rollout takes time in the square of the size, and nothing interrupts the first.
@@ -25,6 +27,8 @@ MAX_CITIES = 20_000
 _FEW_CITIES = 200
 #: A saving below this share of the lengths compared may be rounding.
 _ROUNDING = 1e-12
+#: Under these it never pays to come back to a spot, so a proof holds with its cities merged.
+_TRIANGULAR = ("EUCLIDEAN", "GREAT_CIRCLE", "CEIL_2D", "ATT")
 
 
 class TourRules(NamedTuple):
@@ -119,19 +123,26 @@ def _grow(rules: TourRules, tree: Tree, rng: Stream, clock: Clock, until: int) -
     return grow(rules, tree, rng, clock, until)
 
 
-def _tour(actions: Ints) -> Ints:
-    return np.append(0, actions)
+def _tour(spots: Ints, labels: Ints, actions: Ints) -> Ints:
+    """All cities, in the order in which the search comes to their spots."""
+    steps = spots[labels[np.append(0, actions)]].argsort()
+    return steps[spots].argsort(kind="stable")
 
 
 class _Tours:
     def space(self, instance: TSPInstance) -> SearchSpace:
         if (n := instance.n) > MAX_CITIES:
             raise InputError(f"this agent takes at most {MAX_CITIES:,} cities, not {n:,}; use auto")
+        distinct = BestTour(instance, new_clock(), merge=instance.metric in _TRIANGULAR)
+        labels = np.sort(distinct.labels)
+        if (n := len(labels)) < instance.n:
+            instance = TSPInstance(instance.coordinates[labels], metric=instance.metric)
         dynamics, rows = TSPConstruct(1, instances=[instance]), np.zeros(1, np.int64)
         dynamics.load(rows, [instance], dynamics.streams[0])
         scratch = np.arange(n), np.arange(n), np.empty(n)
         rules = TourRules(dynamics.batch.cities, dynamics.state, rows, *scratch)
-        return SearchSpace(rules, n - 1, n - 1, _tour, grow=_grow)
+        solution = partial(_tour, distinct.numbers(), labels)
+        return SearchSpace(rules, n - 1, n - 1, solution, grow=_grow)
 
 
 @preset(detours=0.3, exploration=1.0, beam=3)
