@@ -213,7 +213,8 @@ class Problem[InstanceT: Instance](Task[InstanceT]):
         """Take a folder, whatever ``instance`` takes, or a collection of those."""
         if isinstance(source, str | os.PathLike) and Path(source).is_dir():
             return [self.read(path) for path in self.files_in(Path(source))]
-        if isinstance(source, (str, *self.foreign_types)) or not isinstance(source, Iterable):
+        single = str, Mapping, *self.foreign_types
+        if isinstance(source, single) or not isinstance(source, Iterable):
             return [self.instance(source)]
         items = list(source)
         if items and _is_row(items[0]):

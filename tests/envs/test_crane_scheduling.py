@@ -46,3 +46,9 @@ def test_the_number_of_cranes_is_chosen_and_kept_to():
     assert env.reset()[1]["instance"].cranes == env.action_space.n == 7
     with pytest.raises(InputError, match="made for cranes=7"):
         env.reset(options={"instance": {"times": [1] * 9, "cranes": 8}})
+
+
+def test_a_mapping_is_one_ship_and_no_list_of_files():
+    env = gymnasium.make(ID, instances={"times": [5, 9, 2, 1], "cranes": 2})
+    env.reset()
+    assert [env.step(crane)[4] for crane in (0, 1, 0, 1)][-1]["objective"] == 11
