@@ -34,7 +34,7 @@ class Structure2Vec(nn.Module):
         )
         embedding = self.embed(features).relu_()
         for own, others in zip(self.own, self.others, strict=True):
-            around = _NeighborSum.apply(embedding, *matrix)  # type: ignore[no-untyped-call]
+            around = _NeighborSum.apply(embedding, *matrix)
             embedding = embedding + own(embedding).addmm_(around, others.weight.T).relu_()
         shares, advantages = self.head(embedding).unbind(1)
         values = shares.new_zeros(len(nodes)).index_add(0, owners, _VALUE_SCALE * shares)

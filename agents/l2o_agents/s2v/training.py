@@ -16,7 +16,6 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 import torch
 from pydantic import Field
-from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from l2o_agents.models import Model
 from l2o_agents.s2v.model import LearnedGreedy
@@ -29,7 +28,8 @@ from l2o_envs.core.settings import Settings
 from l2o_envs.envs import rules_of
 
 WARM_UP = 0.01
-_TARGET = "target."
+#: The validation instances are the same in every run, and are solved after so many updates.
+_VALIDATION_SEED, _VALIDATION_PERIOD = 2017, 6
 type _Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -55,6 +55,9 @@ class QLearningSettings(Settings):
         Over about how many gradient steps the target network averages.
     learning_rate
         The peak. It is reached early, and falls linearly to zero at the end of the time.
+    validation
+        With so many instances of the training's kind, the model gets the weights that have done
+        best on them. With none it gets the last.
     """
 
     sizes: tuple[int, int] = (50, 100)
@@ -68,6 +71,7 @@ class QLearningSettings(Settings):
     epsilon: tuple[_Share, _Share] = (0.4, 0.1)
     target_lag: float = Field(15, ge=1)
     learning_rate: float = Field(4e-3, gt=0)
+    validation: int = Field(0, ge=0)
 
 
 class QLearning(Trainer):
@@ -87,7 +91,10 @@ class QLearning(Trainer):
         whole_number("sizes", settings.sizes[1], least, problem.sizes[1])
         self.generators = [problem.distribution(x) for x in settings.distributions or [None]]
         self.pool = [] if settings.instances is None else problem.instances(settings.instances)
-        self.network, self.target = model.network, copy.deepcopy(model.network)
+        self.validation = self._draw(settings.validation, np.random.default_rng(_VALIDATION_SEED))
+        self.learner = copy.deepcopy(model) if self.validation else model
+        self.best_cost, self.updates = math.inf, 0
+        self.network, self.target = self.learner.network, copy.deepcopy(model.network)
         self.weights, self.averages = (
             list(self.network.parameters()),
             list(self.target.parameters()),
@@ -99,25 +106,40 @@ class QLearning(Trainer):
     def update(self, progress: float) -> dict[str, float]:
         settings = self.settings
         epsilon = float(np.interp(progress, (0, 1), settings.epsilon))
-        fresh = play(self.model, self._instances(), epsilon, settings.n_step, self.rng)
+        instances = self._draw(settings.episodes, self.rng)
+        fresh = play(self.learner, instances, epsilon, settings.n_step, self.rng)
         if len(fresh.actions):
             self.memory.append(fresh)
         rate = settings.learning_rate * min(0.1 + progress / WARM_UP, 1.0 - progress)
         self.optimizer.param_groups[0]["lr"] = rate
         steps = math.ceil(settings.replays * len(fresh.actions) / settings.batch_size)
         losses = [self._fit(self.memory[i]) for i in self.rng.choice(len(self.memory), steps)]
+        if self.validation and self.updates % _VALIDATION_PERIOD == 0:
+            self._keep_if_best()
+        self.updates += 1
         return {"loss": fmean(losses or [math.nan]), "objective": fresh.objective}
 
     def state(self) -> dict[str, Array]:
-        target = {_TARGET + name: array for name, array in module_arrays(self.target).items()}
-        return optimizer_arrays(self.optimizer) | target
+        weights = module_arrays(self._networks())
+        return optimizer_arrays(self.optimizer) | weights | {"best": np.array([self.best_cost])}
 
     def restore(self, state: Mapping[str, Array]) -> None:
+        networks, self.best_cost = self._networks(), state["best"].item()
+        load_module(networks, {name: state[name] for name in networks.state_dict()})
         load_optimizer(self.optimizer, state)
-        load_module(self.target, {name: state[_TARGET + name] for name in self.target.state_dict()})
 
-    def _instances(self) -> Sequence[Any]:
-        count, rng = self.settings.episodes, self.rng
+    def _networks(self) -> torch.nn.Module:
+        return torch.nn.ModuleDict({"learner": self.network, "target": self.target})
+
+    def _keep_if_best(self) -> None:
+        problem, answers = self.problem, self.learner.solve(self.validation)
+        pairs = zip(self.validation, answers, strict=True)
+        cost = fmean(problem.sign(x) * problem.objective(x, answer.solution) for x, answer in pairs)
+        if cost <= self.best_cost:
+            self.best_cost = cost
+            self.model.load_weights(self.learner.weights())
+
+    def _draw(self, count: int, rng: np.random.Generator) -> Sequence[Any]:
         if self.pool:
             return [self.pool[index] for index in rng.choice(len(self.pool), count)]
         sizes = rng.integers(*self.settings.sizes, count, endpoint=True).tolist()
@@ -142,5 +164,6 @@ class QLearning(Trainer):
         torch.autograd.backward(loss)
         torch.nn.utils.clip_grad_norm_(self.weights, 1.0, foreach=True)
         self.optimizer.step()
-        get_ema_multi_avg_fn(1 - 1 / self.settings.target_lag)(self.averages, self.weights, 0)
+        with torch.no_grad():
+            torch._foreach_lerp_(self.averages, self.weights, 1 / self.settings.target_lag)
         return loss.item()

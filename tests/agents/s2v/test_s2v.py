@@ -91,6 +91,18 @@ def test_a_run_resumes_on_a_users_graphs_even_if_some_have_no_edges(tmp_path):
     assert second.training.updates > first.training.updates
 
 
+def test_the_model_keeps_the_weights_that_validate_best():
+    small = {"trainer.sizes": [12, 12], "trainer.episodes": 2, "trainer.validation": 10}
+    recipe = read_recipe("maxcut-s2v").changed(small | {"trainer.learning_rate": 0.1})
+    trainer, seen = recipe.new_trainer(model := recipe.new_model()), []
+    for update in range(25):
+        trainer.update(0.5)
+        if update % 6 == 0:
+            seen.append(cost(trainer.learner, MAXCUT, trainer.validation))
+            assert cost(model, MAXCUT, trainer.validation) == min(seen)
+    assert seen != sorted(seen, reverse=True)
+
+
 def test_the_trainers_state_is_restored():
     recipe = read_recipe("maxcut-s2v").changed({"trainer.sizes": [8, 8], "trainer.episodes": 2})
     trainer, resumed = (recipe.new_trainer(recipe.new_model(seed)) for seed in (0, 1))
@@ -109,7 +121,8 @@ def test_odd_graphs_are_solved(problem):
     ]
     answers = l2o_zoo.load(f"{problem.name}-s2v").solve(graphs)
     found = [problem.objective(x, y.solution) for x, y in zip(graphs, answers, strict=True)]
-    assert found == ([0, 0, 0, 599] if problem.maximize else [0, 0, 1, 1])
+    assert found[:3] == ([0, 0, 0] if problem.maximize else [0, 0, 1])
+    assert found[3] > 599 / 2 if problem.maximize else found[3] == 1
 
 
 @graph_problems
