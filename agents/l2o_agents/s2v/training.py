@@ -95,10 +95,8 @@ class QLearning(Trainer):
         self.learner = copy.deepcopy(model) if self.validation else model
         self.best_cost, self.updates = math.inf, 0
         self.network, self.target = self.learner.network, copy.deepcopy(model.network)
-        self.weights, self.averages = (
-            list(self.network.parameters()),
-            list(self.target.parameters()),
-        )
+        self.weights: list[torch.Tensor] = list(self.network.parameters())
+        self.averages: list[torch.Tensor] = list(self.target.parameters())
         self.optimizer = torch.optim.Adam(self.weights, fused=True)
         self.memory = deque[Experience](maxlen=settings.memory)
         self.rng = np.random.default_rng(seed)
