@@ -5,7 +5,7 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from l2o_envs.core.arrays import as_floats
+from l2o_envs.core.arrays import Array, Floats, Ints, as_floats
 from l2o_envs.core.errors import InputError
 from l2o_envs.problems.graph.instance import GraphInstance
 
@@ -39,22 +39,27 @@ def from_object(source: Any) -> GraphInstance:
             keys = "edges, and any of weights, n, vertex_weights, labels and name"
             raise InputError(f"a dict for a graph must have the key {keys}") from None
     array = as_floats(source, "graph")
-    # Two or three rows of edges are square too, but hardly ever look like a simple graph's matrix.
-    simple = np.array_equal(array, array.T) and array.ndim == 2 and not array.diagonal().any()
-    if array.ndim == 2 and array.shape[1] in (2, 3) and not simple:
+    if array.ndim == 2 and array.shape[1] in (2, 3) and not looks_like_matrix(array):
         return GraphInstance(array[:, :2], array[:, 2] if array.shape[1] == 3 else None)
-    n = _order(array.shape)
-    return GraphInstance(np.argwhere(array), array[array != 0], n=n)
+    return _from_entries(array.shape, np.argwhere(array), array[array != 0])
+
+
+def looks_like_matrix(array: Floats) -> bool:
+    """Two or three rows of edges are square too, but hardly ever like this."""
+    flags = array.shape == (3, 3) and bool(np.isin(array, (0, 1)).all())
+    return flags or (np.array_equal(array, array.T) and not array.diagonal().any())
 
 
 def _from_networkx(graph: Any) -> GraphInstance:
     """Vertices come in the graph's order, and the attribute ``weight`` counts on both kinds."""
     index = {node: number for number, node in enumerate(graph)}
-    edges = list(graph.edges(data="weight", default=1))
+    edges = list(graph.edges(data="weight"))
+    weights = [weight for *_, weight in edges]
+    weighted = any(weight is not None for weight in weights)
     labels = list(map(str, index))
     return GraphInstance(
         [(index[first], index[second]) for first, second, _ in edges],
-        [weight for *_, weight in edges],
+        [1 if weight is None else weight for weight in weights] if weighted else None,
         n=len(index),
         vertex_weights=[weight for _, weight in graph.nodes(data="weight", default=1)],
         labels=labels if len(set(labels)) == len(labels) else map(repr, index),
@@ -63,15 +68,15 @@ def _from_networkx(graph: Any) -> GraphInstance:
 
 
 def _from_sparse(matrix: Any) -> GraphInstance:
-    n, stored = _order(matrix.shape), matrix.data != 0
-    pairs = np.column_stack([matrix.row, matrix.col])
-    return GraphInstance(pairs[stored], matrix.data[stored], n=n)
+    pairs, stored = np.column_stack([matrix.row, matrix.col]), matrix.data != 0
+    return _from_entries(matrix.shape, pairs[stored], matrix.data[stored])
 
 
-def _order(shape: tuple[int, ...]) -> int:
+def _from_entries(shape: tuple[int, ...], pairs: Ints, entries: Array) -> GraphInstance:
+    """A matrix of zeros and ones has no weights."""
     if len(shape) != 2 or shape[0] != shape[1]:
         raise InputError(
             "a graph needs a square matrix, or a row for each edge with two vertices and "
             f"perhaps a weight, not shape {shape}"
         )
-    return shape[0]
+    return GraphInstance(pairs, None if (entries == 1).all() else entries, n=shape[0])

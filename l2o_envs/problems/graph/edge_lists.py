@@ -7,11 +7,12 @@ from pathlib import Path
 from l2o_envs.core.errors import InputError
 from l2o_envs.core.files import name_of, read_lines
 from l2o_envs.core.tables import Row, is_value, numbers, split_rows
+from l2o_envs.problems.graph.conversion import looks_like_matrix
 from l2o_envs.problems.graph.instance import GraphInstance
 
 _THING = r"[ _]?(node|vertex)?[ _]?(id|name)?"
 #: The titles of an edge's two ends, as in ``source,target``, ``FromNodeId`` or ``node_1``.
-_FIRST = rf"(source|src|from){_THING}|u|(node|vertex|id|v)[ _]?[1a]"
+_FIRST = rf"(source|src|from|origin){_THING}|u|(node|vertex|id|v)[ _]?[1a]"
 _SECOND = rf"(target|dst|dest|destination|to){_THING}|v|(node|vertex|id|v)[ _]?[2b]"
 _GAP = r"""["' ]*[,;|\t ]["' ]*"""
 #: Such titles in the first columns, or source and target in any. Cities may have a u and a v too.
@@ -23,6 +24,11 @@ _WEIGHT = r"w|(edge[ _]?)?(weight|cost|value|capacity|length|distance)s?\b.*"
 _NO_WEIGHT = re.compile(r"|(edge[ _]?)?(id|index|key|label|time|timestamp|date|year)", re.I)
 #: What NetworkX's ``write_edgelist`` puts after an edge.
 _ATTRIBUTES = re.compile(r"\{(?:.*'weight': (?:np\.\w+\()?([^,})]+))?.*\}\s*$")
+#: An edge as Python prints it.
+_BRACKETED = re.compile(r"\A\s*[(\[]([^()\[\]]*)[)\]],?\s*\Z")
+_COMMENT = re.compile(r"[#%]([#%\s]|$)")
+#: These may start a comment or a name.
+_MARKS = "#", "%"
 _INNER_SPACE = re.compile(r"(?<!\d)\N{NO-BREAK SPACE}")
 _PAIRS = "12", "ab"
 _MAX_TITLE_ROWS = 50
@@ -31,7 +37,7 @@ _MAX_TITLE_ROWS = 50
 def read_edges(path: Path) -> GraphInstance:
     """Read the edges. Vertices are numbered in their names' order, by value if all are digits."""
     rows = split_rows(list(map(_plain, read_lines(path))))
-    body, columns = _titled(rows) or _untitled(rows)
+    body, columns = _titled(rows) or _untitled(_uncommented(rows))
     ends = [_ends(row, *columns[:2]) for row in body]
     ends = _whole_numbers(body, columns[:2], {name for pair in ends for name in pair}) or ends
     labels = sorted({name for pair in ends for name in pair})
@@ -46,10 +52,17 @@ def read_edges(path: Path) -> GraphInstance:
 
 
 def _plain(line: str) -> str:
-    if line.startswith(("%", "#\t", "##")):
+    if _COMMENT.match(line):
         return ""
-    line = _INNER_SPACE.sub(" ", line)
+    line = _INNER_SPACE.sub(" ", _BRACKETED.sub(r"\1", line))
     return _ATTRIBUTES.sub(lambda found: found[1] or "1", line) if " {" in line else line
+
+
+def _uncommented(rows: Sequence[Row]) -> Sequence[Row]:
+    """Among rows of numbers, one that starts with a mark is a comment even without a space."""
+    plain = [row for row in rows if not row.cells[0].startswith(_MARKS)]
+    marked = len(plain) < len(rows)
+    return plain if marked and plain and all(is_value(row.cells[0]) for row in plain) else rows
 
 
 def _titled(rows: Sequence[Row]) -> tuple[Sequence[Row], list[int]] | None:
@@ -58,7 +71,7 @@ def _titled(rows: Sequence[Row]) -> tuple[Sequence[Row], list[int]] | None:
         first, second = (_matching(pattern, titles) for pattern in (_FIRST, _SECOND))
         if not (first and second):
             continue
-        ends, body = [first[0], second[0]], rows[place + 1 :]
+        ends, body = [first[0], second[0]], _uncommented(rows[place + 1 :])
         others = (name for row in rows if row.line != line for name in row.cells)
         # Vertices too may be called u and v, but then they are met again, or have a weight.
         if any(map(is_value, titles)) or not {titles[end] for end in ends}.isdisjoint(others):
@@ -70,7 +83,7 @@ def _titled(rows: Sequence[Row]) -> tuple[Sequence[Row], list[int]] | None:
 
 
 def _matching(pattern: str, titles: Sequence[str]) -> list[int]:
-    return [k for k, title in enumerate(titles) if re.fullmatch(pattern, title, re.IGNORECASE)]
+    return [k for k, title in enumerate(titles) if re.fullmatch(f"#?({pattern})", title, re.I)]
 
 
 def _weight_column(header: Row, ends: list[int], body: Sequence[Row]) -> list[int]:
@@ -91,6 +104,11 @@ def _weight_column(header: Row, ends: list[int], body: Sequence[Row]) -> list[in
 
 def _untitled(rows: Sequence[Row]) -> tuple[Sequence[Row], list[int]]:
     """The same, where the first two columns are the ends and a third is the weight."""
+    if marked := next((row for row in rows if row.cells[0].startswith(_MARKS)), None):
+        raise InputError(
+            f"line {marked.line}: this may be an edge or a comment; put a space after its "
+            f"{marked.cells[0][0]}, or add a header with source and target"
+        )
     if wide := next((row for row in rows if any(row.cells[3:])), None):
         raise InputError(
             f"line {wide.line}: cannot tell which of {len(wide.cells)} columns are the edge; "
@@ -105,6 +123,13 @@ def _untitled(rows: Sequence[Row]) -> tuple[Sequence[Row], list[int]]:
             f"line {rows[0].line}: this may be an edge or the graph's size; "
             "give the format gset, or add a header with source and target"
         )
+    elif len(rows) > 1 and _may_be_titles(rows[0].cells, rows[1:]):
+        raise InputError(
+            f"line {rows[0].line}: this may be an edge or a header; "
+            "a header with source and target would tell"
+        )
+    elif _may_be_matrix(rows):
+        raise InputError("these may be edges or a matrix; add a header with source and target")
     return rows, [0, 1, 2] if any(any(row.cells[2:]) for row in rows) else [0, 1]
 
 
@@ -117,6 +142,19 @@ def _is_header(cells: Sequence[str], body: Sequence[Row]) -> bool:
     paired = cells[0][:-1] == cells[1][:-1] and (cells[0][-1:] + cells[1][-1:]).lower() in _PAIRS
     stem = cells[0][:-1]
     return paired and not any(name.startswith(stem) for row in body for name in row.cells)
+
+
+def _may_be_titles(cells: Sequence[str], body: Sequence[Row]) -> bool:
+    """Two words, such as ``person`` and ``friend``, that are never met again."""
+    names = (name for row in body for name in row.cells[:2])
+    return len(cells) > 1 and not any(map(is_value, cells)) and set(cells).isdisjoint(names)
+
+
+def _may_be_matrix(rows: Sequence[Row]) -> bool:
+    if len(rows) != 3 or any(len(row.cells) != len(rows) for row in rows):
+        return False
+    numeric = all(is_value(cell) for row in rows for cell in row.cells)
+    return numeric and looks_like_matrix(numbers(rows, range(len(rows))))
 
 
 def _may_be_sizes(cells: Sequence[str], body: Sequence[Row]) -> bool:

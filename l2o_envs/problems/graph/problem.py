@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from l2o_envs.core.problem import Format, Problem
-from l2o_envs.problems.graph import dimacs, edge_lists, files
+from l2o_envs.problems.graph import dimacs, edge_lists, files, matrix_market
 from l2o_envs.problems.graph.conversion import NetworkXGraph, SparseMatrix, from_object
 from l2o_envs.problems.graph.drawing import draw_cover, draw_cut
 from l2o_envs.problems.graph.generators import COVER_DISTRIBUTIONS, CUT_DISTRIBUTIONS
@@ -28,6 +28,9 @@ VERTEX_COVER = Problem(
         "dimacs-complement": Format((), dimacs.read_complement),
         "gset": Format(
             (".gset", ".mc", ".rud"), dimacs.read_gset, opening=dimacs.GSET_OPENING, shared=_TEXT
+        ),
+        "matrix-market": Format(
+            (".mtx",), matrix_market.read_matrix_market, opening=matrix_market.OPENING, shared=_TEXT
         ),
         "edges": Format(
             (".edges", ".edgelist"),

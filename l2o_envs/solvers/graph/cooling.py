@@ -14,6 +14,8 @@ from l2o_envs.core.random import Stream, word
 BLOCK = 4096
 #: The share of a run, at its end, in which the temperature falls from cold to 0.
 _QUENCH = 0.03
+#: Toward the unit of temperature, no vertex counts for more than so many times the median.
+_OUTLIER = 10
 _BITS = 11
 #: Quantiles of the exponential distribution, which spare a logarithm at each visit.
 _EXPONENTIALS = np.round(-np.log((np.arange(2**_BITS) + 0.5) / 2**_BITS), 6)
@@ -28,6 +30,13 @@ class Cooling(NamedTuple):
     longest: float
     run: Records
     exponentials: Floats
+
+
+def typical(sizes: Floats) -> float:
+    """The mean of those above 0. A few huge ones, which forbid a choice, must not heat the rest."""
+    if not len(positive := sizes[sizes > 0]):
+        return 0.0
+    return float(np.minimum(sizes, _OUTLIER * np.median(positive)).sum() / len(positive))
 
 
 def new_cooling(hot: float, cold: float, longest: float, clock: Clock) -> Cooling:

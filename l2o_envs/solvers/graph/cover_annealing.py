@@ -14,7 +14,7 @@ from l2o_envs.core.clock import Clock, charge, must_pause
 from l2o_envs.core.jit import inline, kernel
 from l2o_envs.core.random import Stream, word
 from l2o_envs.problems.graph.instance import GraphInstance
-from l2o_envs.solvers.graph.cooling import BLOCK, Cooling, accepts, cool, new_cooling
+from l2o_envs.solvers.graph.cooling import BLOCK, Cooling, accepts, cool, new_cooling, typical
 from l2o_envs.solvers.graph.cover import Cover, CoverSearch, keep_if_best
 from l2o_envs.solvers.parameters import numeric
 
@@ -22,7 +22,7 @@ _VISIT_TICKS, _SWEEP_TICKS, _TOGGLE_TICKS, _NEIGHBOR_TICKS = 3, 30, 30, 1
 
 
 class CoverAnnealing(CoverSearch):
-    """Annealing in runs of equal length. Temperatures are in units of the mean vertex weight."""
+    """Annealing in runs of equal length. Temperatures are in units of a typical vertex weight."""
 
     hot: float = numeric(0.22, 0.03, 2.0, "the temperature at which a run starts", log=True)
     cold: float = numeric(0.06, 0.005, 0.5, "that from which it is quenched", log=True)
@@ -31,7 +31,7 @@ class CoverAnnealing(CoverSearch):
     def mover(
         self, core: GraphInstance, cover: Cover, rng: Stream, clock: Clock
     ) -> Callable[[], None]:
-        outside, unit = cover.costs * (cover.inside == 0), float(cover.costs.mean())
+        outside, unit = cover.costs * (cover.inside == 0), typical(cover.costs)
         around = np.bincount(core.edges.ravel(), outside[core.edges[:, ::-1].ravel()], core.n)
         cooling = new_cooling(self.hot * unit, self.cold * unit, self.length * core.n**2, clock)
         return partial(_anneal, cover, cover.costs - around, cooling, rng, clock)

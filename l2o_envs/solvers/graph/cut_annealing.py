@@ -8,7 +8,7 @@ import numpy as np
 from l2o_envs.core.clock import Clock, charge, must_pause
 from l2o_envs.core.jit import kernel
 from l2o_envs.core.random import Stream
-from l2o_envs.solvers.graph.cooling import BLOCK, Cooling, accepts, cool, new_cooling
+from l2o_envs.solvers.graph.cooling import BLOCK, Cooling, accepts, cool, new_cooling, typical
 from l2o_envs.solvers.graph.cut import Cut, CutSearch, flip, gain, keep_if_best
 from l2o_envs.solvers.parameters import numeric
 
@@ -27,8 +27,7 @@ class CutAnnealing(CutSearch):
 
     def mover(self, cut: Cut, rng: Stream, clock: Clock) -> Callable[[], None]:
         n, rows = len(cut.sides), cut.rows
-        norms = np.sqrt(np.bincount(rows.neighbors, rows.weights**2, n))
-        unit = float(norms.sum() / max(np.count_nonzero(norms), 1))
+        unit = typical(np.sqrt(np.bincount(rows.neighbors, rows.weights**2, n)))
         cooling = new_cooling(self.hot * unit, self.cold * unit, self.length * n * n, clock)
         return partial(_anneal, cut, cooling, rng, clock)
 

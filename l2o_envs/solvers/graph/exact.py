@@ -26,6 +26,8 @@ from l2o_envs.solvers.mip.scip import Scip
 
 #: The most of a budget, and the most ticks for each vertex and edge, that go to the local search.
 _SEARCH_SHARE, _SEARCH_TICKS = 0.25, 20_000
+#: SCIP's tolerances may hide a weight that is further than this below the largest.
+_WIDEST_RANGE = 1e9
 
 
 class Formulation(NamedTuple):
@@ -83,6 +85,8 @@ class GraphExact(SerialSolver[GraphInstance]):
             if sign * other < sign * objective:
                 found = replace(found, solution=solution, trace=[*found.trace, (ticks, other)])
                 objective = other
+        if not _within_range(program.costs):
+            proof = replace(proof, optimal=False, bound=None)
         bound = found.bound if proof.bound is None else proof.bound * unit + constant
         return replace(
             found,
@@ -156,6 +160,11 @@ def _ends(graph: GraphInstance, second: float | Floats) -> coo_array:
     entries[:, 1] = second
     places = np.arange(graph.m).repeat(2), graph.edges.ravel()
     return coo_array((entries.ravel(), places), (graph.m, graph.n))
+
+
+def _within_range(costs: Floats) -> bool:
+    sizes = np.abs(costs[costs != 0])
+    return bool(sizes.max() <= _WIDEST_RANGE * sizes.min())
 
 
 def _unit(weights: Floats) -> float:

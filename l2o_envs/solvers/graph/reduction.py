@@ -48,6 +48,9 @@ def reduce(graph: GraphInstance) -> Reduced:
     n, costs = graph.n, graph.vertex_weights
     fates, near = np.zeros(n, np.int8), np.empty(_MAX_DEGREE, np.int64)
     fates[graph.loops] = fates[(costs == 0) & (graph.degrees > 0)] = _IN
+    ends, others = graph.edges, graph.edges[:, ::-1]
+    around = np.bincount(ends.ravel(), costs[others].ravel(), n)
+    fates[others[((costs > around) & (fates == _OPEN))[ends]]] = _IN  # the first rule, any degree
     degrees = np.bincount(graph.edges[(fates[graph.edges] == _OPEN).all(1)].ravel(), minlength=n)
     _peel(_Peeling(graph.adjacency, costs, fates, degrees, np.arange(n), np.ones_like(fates), near))
     left, taken = fates == _OPEN, np.flatnonzero(fates == _IN)

@@ -14,6 +14,7 @@ from l2o_envs.problems.graph.problem import MAXCUT, VERTEX_COVER
 
 EDGES = [(0, 1), (1, 2), (0, 3)]
 PLAIN, WEIGHTED = GraphInstance(EDGES), GraphInstance(EDGES, [2, -1, 0.5])
+MARKET = "%%MatrixMarket matrix coordinate"
 TOLD = [
     ("a.col", "c x\np edge 4 3\ne 1 2\ne 2 3\ne 4 1\n", PLAIN),
     ("a.txt", "\ufeffP  COL\t4 3 \r\np 1 2\r\n\r\np 2 3\r\np 1 4", PLAIN),
@@ -32,8 +33,14 @@ TOLD = [
     ("a.csv", "src,dst\n10.0.0.1,10.0.0.2\n10.0.0.2,10.0.0.3\n10.0.0.1,10.0.0.4\n", PLAIN),
     ("a.txt", "# FromNodeId\tToNodeId\n0\t1\n1\t2\n0\t3\n", PLAIN),
     ("a.edgelist", "a b {'weight': 2}\nb c {'weight': -1}\na d {'weight': 0.5}\n", WEIGHTED),
+    ("a.csv", "origin,destination\nAnn,Bo\nBo,Cy\nAnn,Di\n", PLAIN),
+    ("a.csv", "source,target\n#a,#b\n#b,%c\n%d,#a\n", PLAIN),
+    ("a.mtx", f"{MARKET} pattern general\r\n% x\r\n4 4 4\r\n2 1\r\n1 2\r\n3 2\r\n4 1", PLAIN),
+    ("a.txt", f"{MARKET} integer symmetric\n4 4 3\n2 1 2\n3 2 -1\n4 1 .5\n", WEIGHTED),
 ]
 UNTOLD = [
+    ("a.txt", "#my own graph file\n0 1\n#1 3\n1 2\n%2 3\n0 3\n", PLAIN),
+    ("a.txt", "(0, 1)\n(1, 2)\n(0, 3)\n", PLAIN),
     ("a.txt", "% a remark\n1 2 2\n2 3 -1\n1 4 0.5\n", WEIGHTED),
     ("a.csv", "person1,person2\nAnn Lee,Bo\nBo,Cy\nAnn Lee,Di\n", PLAIN),
     ("a.csv", "left,right\n0,1\n1,2\n0,3\n", PLAIN),
@@ -76,6 +83,12 @@ def test_a_graph_file_is_recognised_but_its_problem_is_not_guessed(saved, name, 
         ("a.csv", "source,target\na,b\nc,\n", "line 3: an edge needs two vertices"),
         ("a.csv", "source,target\n1,2\n2,NaN\n", "line 3: 'NaN' is not a finite number"),
         ("a.csv", "target,weight\na,2\n", "needs both source and target"),
+        ("a.csv", "person,friend\na,b\nb,c\n", "line 1: this may be an edge or a header"),
+        ("a.txt", "a b\n#a c\n", "line 2: this may be an edge or a comment"),
+        ("a.csv", "0,1,1\n1,0,1\n1,1,0\n", "edges or a matrix"),
+        ("a.mtx", f"{MARKET} pattern general\n3 3 2\n1 2\n", "Truncated"),
+        ("a.mtx", f"{MARKET} pattern general\n3 3 9999999999\n", "a graph has up to"),
+        ("a.mtx", f"{MARKET} real general\n3 3 1\n1 2 2,5\n", "line 3: '2,5' is not"),
         ("a.csv", "1,2,3,4\n", "which of 4 columns"),
         ("a.csv", "source,target\n", "lists no edge"),
     ],

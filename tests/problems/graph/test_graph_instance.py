@@ -96,6 +96,13 @@ def test_generated_graphs_are_in_the_stored_form_and_depend_on_their_seed_alone(
     assert np.array_equal(VERTEX_COVER.generate(60, 1, name)[0].edges, graphs[0].edges)
 
 
+@pytest.mark.parametrize("form", [nx.DiGraph, nx.MultiGraph, np.array, sparse.csr_array])
+def test_without_weights_an_edge_in_both_directions_counts_once(form):
+    matrix = np.array([[0, 1, 0], [1, 0, 1], [0, 0, 0]])
+    given = np.argwhere(matrix).tolist() if form in (nx.DiGraph, nx.MultiGraph) else matrix
+    assert MAXCUT.instance(form(given)) == GraphInstance([(0, 1), (1, 2)])
+
+
 def test_generated_graphs_have_the_degrees_of_networkxs():
     for name, peer in (
         ("barabasi-albert", lambda seed: nx.barabasi_albert_graph(100, 4, seed)),

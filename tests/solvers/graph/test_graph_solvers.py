@@ -142,3 +142,27 @@ def test_golden_runs_on_which_the_boards_rest(name, last_improvement, ticks):
     problem, solver = SEARCHES[name]
     answer = solver().run(problem.generate(300, 1)[0], 1, Budget(ticks=5e6))
     assert (answer.trace[-1], answer.ticks) == (last_improvement, ticks)
+
+
+def test_no_proof_is_claimed_where_one_weight_drowns_the_others():
+    graph = MAXCUT.instance(nx.gnm_random_graph(12, 30, seed=0))
+    graph = graph.replace(weights=[-1e15, *range(1, 30)])
+    answer = baseline_class("exact", "maxcut")().run(graph)
+    assert not answer.optimal
+    assert answer.bound >= brute_force(MAXCUT, graph).expected
+
+
+def test_a_few_prohibitive_weights_do_not_spoil_annealing():
+    graph, cuts = MAXCUT.generate(1000, 1)[0], []
+    for size in 5, 1e7:
+        heavy = graph.replace(weights=np.where(np.arange(graph.m) % 400, graph.weights, -size))
+        answer = baseline_class("annealing", "maxcut")().run(heavy, budget=Budget(5e7))
+        cuts.append(MAXCUT.objective(heavy, answer.solution))
+    assert cuts[1] == pytest.approx(cuts[0], rel=0.03)
+
+
+def test_a_hub_that_outweighs_its_neighbours_is_reduced_unless_it_has_a_loop():
+    wheel = VERTEX_COVER.instance(nx.wheel_graph(20)).replace(vertex_weights=[1e15] + [1] * 19)
+    assert reduce(wheel).taken.tolist() == list(range(1, 20))
+    looped = wheel.replace(edges=[*wheel.edges, (0, 0)], weights=None)
+    assert reduce(looped).taken.tolist() == [0]
