@@ -113,7 +113,7 @@ class Knapsack(Dynamics[KnapsackInstance]):
 
     def _put(self, rows: Ints, sets: ItemSets) -> None:
         parts = sets.profits, sets.weights, sets.capacities, sets.decimals
-        _start(self.items, self.state, rows, *parts)
+        begin(self.items, self.state, rows, *parts)
 
     def step_call(self) -> tuple[Any, ...]:
         return _step, self.items, self.state, self.actions, self.dense
@@ -151,7 +151,7 @@ class KnapsackVectorEnv(BatchEnv):
 
 
 @kernel
-def _start(
+def begin(
     items: Items,
     state: State,
     rows: Ints,
@@ -160,6 +160,7 @@ def _start(
     capacities: Ints,
     decimals: int,
 ) -> None:
+    """Give some rows their items, and an empty knapsack."""
     n = profits.shape[1]
     for index, row in enumerate(rows):
         episode = state.episodes[row]
@@ -229,7 +230,7 @@ def _step(items: Items, state: State, actions: Ints, dense: bool) -> int:
 
 
 @inline
-def _pack(items: Items, state: State, row: int, item: int) -> None:
+def pack(items: Items, state: State, row: int, item: int) -> None:
     """Pack an item that is known to fit, for a search that needs no rewards."""
     _look_up(items, state, row, item)
     _take(items, state, row, item)

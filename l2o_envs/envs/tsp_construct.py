@@ -94,7 +94,7 @@ class TSPConstruct(Dynamics[TSPInstance]):
 
     def load(self, rows: Ints, instances: Sequence[TSPInstance], seeds: Seeds) -> None:
         self.batch.put(rows, instances)
-        _start(self.batch.cities, self.state, rows)
+        begin(self.batch.cities, self.state, rows)
 
     def step_call(self) -> tuple[Any, ...]:
         return _step, self.batch.cities, self.state, self.actions, self.inserts, self.dense
@@ -125,7 +125,8 @@ class TSPConstructVectorEnv(BatchEnv):
 
 
 @kernel
-def _start(cities: Cities, state: State, rows: Ints) -> None:
+def begin(cities: Cities, state: State, rows: Ints) -> None:
+    """Give some rows an empty tour."""
     for row in rows:
         episode, n = state.episodes[row], cities.facts[row].n
         episode.status, episode.steps, episode.city = RUNNING, 0, 0
@@ -145,7 +146,7 @@ def _step(cities: Cities, state: State, actions: Ints, inserts: bool, dense: boo
             pay(episode, -LONGEST_EDGE * (2 * facts.n - episode.steps))
             episode.status, episode.steps = ILLEGAL, episode.steps + 1
         elif episode.status == RUNNING:
-            _visit(cities, state, row, city, inserts)
+            visit(cities, state, row, city, inserts)
             if dense or episode.status == FINISHED:
                 pay(episode, -episode.length / facts.scale)
         stopped += episode.status != RUNNING
@@ -153,7 +154,8 @@ def _step(cities: Cities, state: State, actions: Ints, inserts: bool, dense: boo
 
 
 @inline
-def _visit(cities: Cities, state: State, row: int, city: int, inserts: bool) -> None:
+def visit(cities: Cities, state: State, row: int, city: int, inserts: bool) -> None:
+    """Add a city that is not yet in the tour, and pay no reward."""
     episode, tour, geometry = state.episodes[row], state.tour[row], geometry_of(cities, row)
     if episode.steps == 0:
         tour[0], state.first[row, city] = city, 1

@@ -11,7 +11,7 @@ from l2o_envs.core.arrays import Array, Ints, Records
 from l2o_envs.core.clock import Clock, charge
 from l2o_envs.core.jit import kernel
 from l2o_envs.core.random import Stream
-from l2o_envs.envs.knapsack import Items, Knapsack, State, _pack, _start
+from l2o_envs.envs.knapsack import Items, Knapsack, State, begin, pack
 from l2o_envs.problems.knapsack.instance import KnapsackInstance
 from l2o_envs.solvers.knapsack.items import arrange
 from l2o_envs.solvers.parameters import preset
@@ -37,7 +37,7 @@ class KnapsackRules(NamedTuple):
 
     def restart(self, clock: Clock) -> None:
         items = self.items
-        _start(items, self.state, self.rows, items.profits, items.weights, self.capacities, 0)
+        begin(items, self.state, self.rows, items.profits, items.weights, self.capacities, 0)
         self.cursor[0].place = self.cursor[0].left_out = 0
         charge(clock, 40 + 3 * items.profits.shape[1])
 
@@ -45,7 +45,7 @@ class KnapsackRules(NamedTuple):
         cursor, episode, ranked = self.cursor[0], self.state.episodes[0], self.ranked
         if action & 1:
             heaviest = episode.heaviest
-            _pack(self.items, self.state, 0, ranked[cursor.place].origin)
+            pack(self.items, self.state, 0, ranked[cursor.place].origin)
             charge(clock, len(ranked) // 2 * (episode.room < heaviest))
         else:
             self.left_out[cursor.left_out], cursor.left_out = cursor.place, cursor.left_out + 1

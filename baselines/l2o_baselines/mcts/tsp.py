@@ -13,7 +13,7 @@ from l2o_envs.core.clock import Clock, charge, new_clock
 from l2o_envs.core.errors import InputError
 from l2o_envs.core.jit import kernel
 from l2o_envs.core.random import Stream
-from l2o_envs.envs.tsp_construct import State, TSPConstruct, _start, _visit
+from l2o_envs.envs.tsp_construct import State, TSPConstruct, begin, visit
 from l2o_envs.problems.tsp.batch import Cities, geometry_of
 from l2o_envs.problems.tsp.instance import TSPInstance
 from l2o_envs.problems.tsp.metrics import Geometry, distance
@@ -42,8 +42,8 @@ class TourRules(NamedTuple):
     gaps: Floats
 
     def restart(self, clock: Clock) -> None:
-        _start(self.cities, self.state, self.rows)
-        _visit(self.cities, self.state, 0, 0, False)
+        begin(self.cities, self.state, self.rows)
+        visit(self.cities, self.state, 0, 0, False)
         for city in range(len(self.step_of)):
             self.cities_by_step[city] = self.step_of[city] = city
         charge(clock, 30 + 2 * len(self.step_of))
@@ -52,7 +52,7 @@ class TourRules(NamedTuple):
         step, later = self.state.episodes[0].steps, self.step_of[action]
         other = self.cities_by_step[later] = self.cities_by_step[step]
         self.step_of[other], self.cities_by_step[step] = later, action
-        _visit(self.cities, self.state, 0, action, False)
+        visit(self.cities, self.state, 0, action, False)
         charge(clock, 8 + distance_ticks(geometry_of(self.cities, 0)))
 
     def suggest(self, clock: Clock) -> int:

@@ -1,7 +1,6 @@
 """The knapsack problem's parts, gathered for the shared machinery."""
 
 import os
-from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import TypeGuard
@@ -35,7 +34,7 @@ class KnapsackProblem(Problem[KnapsackInstance]):
         return [part for path in own + inner for part in self._parts(path)]
 
     def instances(self, source: object) -> list[KnapsackInstance]:
-        if isinstance(source, Mapping) or (_is_path(source) and not Path(source).is_dir()):
+        if _is_path(source) and not Path(source).is_dir():
             source = [source]
         if isinstance(source, list | tuple):
             source = [

@@ -1,5 +1,6 @@
 """Items in a CSV file, one a row."""
 
+import math
 import re
 from collections.abc import Sequence
 from itertools import product
@@ -28,6 +29,7 @@ _REFUSED = {
     "quantit(y|ie)|qty|count|copie": "an item is packed once at most, so give each copy a row",
     "volume": "there is no second constraint, so call the one that binds weight",
 }
+_SUMMARY = re.compile("(grand|sub)?total|sum|average|mean")
 _UNIT = re.compile(r"\(.*\)|\[.*\]")
 _MAX_TITLE_ROWS = 50
 
@@ -39,12 +41,11 @@ def read_csv(path: Path) -> KnapsackInstance:
     rows = split_rows(read_lines(path))
     header, columns = _header(rows)
     own = [row for row in rows if row is not header and _is_capacity(row)]
+    _check_limit(header, columns, own)
     lines = {row.line for row in own}
     body = [row for row in rows if row.line > header.line and row.line not in lines]
     if wide := next((row for row in body if any(row.cells[len(header.cells) :])), None):
         raise InputError(f"line {wide.line}: more cells than the {len(header.cells)} columns")
-    if body and _title(_filled(body[-1])[0]) in ("total", "sum"):
-        body.pop()
     if not body:
         raise InputError("no item follows the header")
 
@@ -55,7 +56,10 @@ def read_csv(path: Path) -> KnapsackInstance:
     amounts = _amounts(cells)
     capacity = _capacity(stated, amounts[2 * n :])
     labels = [text for _, text in _column(body, columns.get("name"))]
-    return exact_instance(amounts[:n], amounts[n : 2 * n], capacity, name_of(path), labels)
+    profits, weights = amounts[:n], amounts[n : 2 * n]
+    for place in reversed(_totals(body, labels, profits, weights)):
+        del profits[place], weights[place], labels[place : place + 1]
+    return exact_instance(profits, weights, capacity, name_of(path), labels)
 
 
 def _header(rows: Sequence[Row]) -> tuple[Row, dict[str, int]]:
@@ -77,6 +81,41 @@ def _check_titles(header: Row) -> None:
     for cell, (pattern, reason) in product(header.cells, _REFUSED.items()):
         if re.fullmatch(pattern, _title(cell)):
             raise InputError(f"line {header.line}: remove the column {cell!r}; {reason}")
+
+
+def _check_limit(header: Row, columns: dict[str, int], own: Sequence[Row]) -> None:
+    """Refuse a capacity that may be meant for another column, or that has another unit."""
+    limits = [_filled(row)[0] for row in own]
+    limits += [cell for cell in header.cells if _title(cell) in _TITLES["capacity"]]
+    loads = [cell for cell in header.cells if _title(cell) in _TITLES["weight"]]
+    weight = header.cells[columns["weight"]]
+    for limit in limits:
+        if len(loads) > 1 and (_title(weight), _title(limit)) != ("weight", "capacity"):
+            raise InputError(
+                f"line {header.line}: {limit!r} may limit {loads[0]!r} or {loads[1]!r}; "
+                "there is no second constraint, so keep only the one that binds"
+            )
+        units = {unit[1:-1] for cell in (weight, limit) for unit in _UNIT.findall(cell[:100])}
+        if len({unit.strip().lower() for unit in units}) > 1:
+            raise InputError(f"line {header.line}: give {weight!r} and {limit!r} in one unit")
+
+
+def _totals(rows: Sequence[Row], labels: Sequence[str], *columns: Sequence[Amount]) -> list[int]:
+    """The places of the rows that hold the others' sums, and have such a label or alone none."""
+    sums, places = [float(sum(column)) for column in columns], []
+    nameless = len(labels) > 2 and all(labels[:-1]) and not labels[-1]
+    for place, row in enumerate(rows):
+        labelled = _SUMMARY.fullmatch(_title(label := _filled(row)[0]))
+        if labelled or (nameless and row is rows[-1]):
+            pairs = zip(columns, sums, strict=True)
+            if all(math.isclose(2 * column[place], total, rel_tol=1e-3) for column, total in pairs):
+                places.append(place)
+            elif labelled:
+                raise InputError(
+                    f"line {row.line}: {label!r} does not hold the sums of all other rows; "
+                    "remove the rows that are no items, or rename it"
+                )
+    return places
 
 
 def _title(cell: str) -> str:

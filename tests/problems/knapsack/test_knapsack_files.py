@@ -45,6 +45,10 @@ def saved(tmp_path):
             "Capacity:;5\n\nItem;Weight (kg);VALUE\na;1,0;6\nb;2;10\nc;3;12\nTotal;6;28",
             True,
         ),
+        ("a.csv", "name,value,weight,capacity\na,6,1,5\nb,10,2\nc,12,3\nGrand total,28,6", True),
+        ("a.csv", "name,value,weight,capacity\nTotal,28,6,5\na,6,1\nb,10,2\nc,12,3", True),
+        ("a.csv", "name,value,weight,capacity\na,6,1,5\nb,10,2\nc,12,3\n,28,6", True),
+        ("a.csv", "value,cost,weight (kg),capacity [KG]\n6,9,1,5\n10,9,2\n12,9,3", True),
         ("a.tsv", "benefit\tcost\n6\t1\n10\t2\n12\t3\nbudget\t5\n", True),
     ],
 )
@@ -79,6 +83,11 @@ def test_each_layout_gives_the_same_instance(saved, name, text, tells):
         ("profit;weight;capacity\n6;1,000;5\n", "line 2: the comma in '1,000' may mark"),
         ("profit,weight,capacity,quantity\n6,1,5,2\n", "give each copy a row"),
         ("profit,weight,volume,capacity\n6,1,5,2\n", "second constraint"),
+        ("value,cost,weight,budget\n6,1,5,2\n", "'budget' may limit 'cost' or 'weight'"),
+        ("capacity,2\nvalue,cost,size\n6,1,5\n", "'capacity' may limit 'cost' or 'size'"),
+        ("value,weight (g),capacity (kg)\n6,500,2\n", "in one unit"),
+        ("name,value,weight,budget\nBP,6,1,5\nTotal,9,2\n", "line 3: 'Total' does not hold"),
+        ("name,value,weight,budget\na,6,1,5\nb,8,3\nAverage,7,2\n", "line 4: 'Average' does not"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(saved, text, message):
