@@ -125,7 +125,7 @@ def _grow(rules: TourRules, tree: Tree, rng: Stream, clock: Clock, until: int) -
 
 def _tour(spots: Ints, labels: Ints, actions: Ints) -> Ints:
     """All cities, in the order in which the search comes to their spots."""
-    steps = spots[labels[np.append(0, actions)]].argsort()
+    steps: Ints = spots[labels[np.append(0, actions)]].argsort()
     return steps[spots].argsort(kind="stable")
 
 
