@@ -23,6 +23,11 @@ from l2o_zoo.publishing import training_facts
 #: The headings of the overview. Any other task is called by its name.
 _TASKS = {
     "tsp": "Travelling salesman",
+    "vrp": "Vehicle routing",
+    "vertex-cover": "Vertex cover",
+    "maxcut": "Maximum cut",
+    "knapsack": "Knapsack",
+    "cranes": "Quay cranes",
     "selection": "Solver selection",
     "configuration": "Algorithm configuration",
     "portfolio": "Parallel portfolios",
