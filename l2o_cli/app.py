@@ -4,7 +4,20 @@ import sys
 
 import typer
 
-from l2o_cli import bench, board, harden, listing, profile, select, solve, train, tune, verify, zoo
+from l2o_cli import (
+    bench,
+    board,
+    harden,
+    listing,
+    profile,
+    select,
+    solve,
+    space,
+    train,
+    tune,
+    verify,
+    zoo,
+)
 from l2o_cli.output import printable
 lazy from l2o_envs.core.errors import InputError, MissingExtraError
 
@@ -24,6 +37,7 @@ app.command()(board.board)
 app.command()(tune.tune)
 app.command()(profile.profile)
 app.command()(harden.harden)
+app.command()(space.space)
 app.add_typer(select.app, name="select")
 app.add_typer(zoo.app, name="zoo")
 

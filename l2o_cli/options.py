@@ -1,9 +1,11 @@
 """Options that several commands share."""
 
 import json
+from enum import StrEnum
+from pathlib import Path
 from typing import Annotated, Any
 
-from typer import BadParameter, Option
+from typer import Argument, BadParameter, Option
 
 AGENT_HELP = (
     "A name from 'l2o list agents', zoo:NAME, a model folder, hf://owner/repo, https://..., "
@@ -24,6 +26,23 @@ Ticks = Annotated[
 Settings = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="A setting of the agent. May be repeated."),
+]
+
+
+class Objective(StrEnum):
+    runtime = "runtime"
+    minimize = "minimize"
+    maximize = "maximize"
+
+
+SCENARIO_HELP = "An ASlib folder, a CSV file of runs, a folder of CSV files, tsp or knapsack."
+Scenario = Annotated[str, Argument(help=SCENARIO_HELP)]
+Features = Annotated[Path | None, Option(help="A CSV file of the instances' features.")]
+Costs = Annotated[Path | None, Option(help="A CSV file of what the features cost.")]
+Cutoff = Annotated[float | None, Option(help="The time after which a run counts as unfinished.")]
+Aim = Annotated[
+    Objective | None,
+    Option(case_sensitive=False, help="What a CSV file's numbers are.  [default: runtime]"),
 ]
 
 

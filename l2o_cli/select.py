@@ -1,13 +1,13 @@
 """``l2o select``."""
 
 import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
 from l2o_cli import options
+from l2o_cli.options import Aim, Costs, Cutoff, Features, Scenario
 from l2o_cli.output import (
     check_outputs,
     print_json,
@@ -31,22 +31,6 @@ if TYPE_CHECKING:
 app = Typer(help="Choose a solver for each instance.", no_args_is_help=True, rich_markup_mode=None)
 
 
-class Objective(StrEnum):
-    runtime = "runtime"
-    minimize = "minimize"
-    maximize = "maximize"
-
-
-Scenario = Annotated[
-    str, Argument(help="An ASlib folder, a CSV file of runs, a folder of CSV files, or tsp.")
-]
-Features = Annotated[Path | None, Option(help="A CSV file of the instances' features.")]
-Costs = Annotated[Path | None, Option(help="A CSV file of what the features cost.")]
-Cutoff = Annotated[float | None, Option(help="The time after which a run counts as unfinished.")]
-Aim = Annotated[
-    Objective | None,
-    Option(case_sensitive=False, help="What a CSV file's numbers are.  [default: runtime]"),
-]
 Agent = Annotated[str, Option("--agent", "--selector", help=options.AGENT_HELP)]
 
 

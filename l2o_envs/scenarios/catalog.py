@@ -58,6 +58,12 @@ def load_scenario(
     return table if cutoff is None else table.with_cutoff(cutoff)
 
 
+def has_runs(folder: Path) -> bool:
+    """Whether a folder holds a scenario."""
+    files = files_in(folder)
+    return bool(files.keys() & _ASLIB or _file_of("runs", files))
+
+
 def _recorded(source: RunTable | PathLike, cutoff: float | None) -> RunTable | None:
     """The scenario, unless the source is CSV files."""
     if isinstance(source, RunTable):

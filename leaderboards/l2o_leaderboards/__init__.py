@@ -6,6 +6,7 @@ lazy from l2o_leaderboards.boards.comparison import compare
 lazy from l2o_leaderboards.boards.standings import load_boards, standings
 lazy from l2o_leaderboards.evaluation import evaluate
 lazy from l2o_leaderboards.hardening.hardener import harden
+lazy from l2o_leaderboards.instance_space.analysis import analyze_space
 lazy from l2o_leaderboards.outside import collect_solutions, export_instances
 lazy from l2o_leaderboards.playing import as_solver, solve
 lazy from l2o_leaderboards.selection.cross_validation import cross_validate
@@ -17,6 +18,7 @@ __all__ = [
     "AgentError",
     "Submission",
     "VerificationError",
+    "analyze_space",
     "as_solver",
     "collect_solutions",
     "compare",

@@ -1,6 +1,6 @@
 """What a problem supplies so that its instances can be evolved."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -35,8 +35,10 @@ class Editor[InstanceT: Instance]:
         The n at which to start, unless another is given.
     adopt
         Puts an instance into the form that mutators return and its file stores exactly.
-    feature_names, describe
-        Numbers of about size 1 that tell kinds of instances apart, in a millisecond or so.
+    describe
+        An instance's features: at least those that are named and exist, or with ``None`` all.
+    feature_names
+        Those of about size 1 that tell kinds of instances apart, in a millisecond or so.
     view
         A row of numbers from 0 to 1 for each of the n items: what an agent sees.
     reference
@@ -52,7 +54,7 @@ class Editor[InstanceT: Instance]:
     size: int
     adopt: Callable[[InstanceT], InstanceT]
     feature_names: tuple[str, ...]
-    describe: Callable[[InstanceT], Mapping[str, float]]
+    describe: Callable[[InstanceT, Collection[str] | None], Mapping[str, float]]
     view: Callable[[InstanceT], Floats]
     reference: Callable[[InstanceT, bool], Reference] | None
     cutoff: Callable[[int], float]
@@ -64,7 +66,7 @@ class Editor[InstanceT: Instance]:
 
     def features(self, instance: InstanceT) -> Floats:
         """The named features. They are rounded, because their last bits differ between machines."""
-        described = self.describe(instance)
+        described = self.describe(instance, self.feature_names)
         values = np.nan_to_num([described[name] for name in self.feature_names])
         return np.asarray(np.clip(values, -FEATURE_BOUND, FEATURE_BOUND).round(5))
 

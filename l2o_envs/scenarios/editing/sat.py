@@ -27,7 +27,7 @@ def _adopt(formula: SATInstance) -> SATInstance:
     return formula
 
 
-def _describe(formula: SATInstance) -> dict[str, float]:
+def _describe(formula: SATInstance, names: object) -> dict[str, float]:
     features = sat_features(formula)
     return features | {"log_density": math.log1p(features["clauses_per_variable"])}
 

@@ -31,7 +31,7 @@ EDITOR = Editor(
     size=50,
     adopt=partial(VRPInstance.replace, vehicles=None),
     feature_names=FEATURES,
-    describe=vrp_features,
+    describe=lambda instance, names: vrp_features(instance),
     view=_view,
     reference=reference,
     cutoff=lambda n: THOROUGH * run_ticks(n),

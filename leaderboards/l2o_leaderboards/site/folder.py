@@ -25,7 +25,7 @@ def replace_files(folder: Path, files: Mapping[str, bytes]) -> None:
     for name in files:
         if name not in ours and (folder / name).exists():
             raise InputError(
-                f"{folder / name}: it is not as an earlier site left it, and is not overwritten; "
+                f"{folder / name}: it is not as an earlier run left it, and is not overwritten; "
                 "move it, or choose another folder"
             )
     _write_lines(manifest, known)  # so that a run that is cut short leaves nothing unlisted

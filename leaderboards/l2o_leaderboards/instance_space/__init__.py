@@ -1,0 +1,1 @@
+"""Instance space analysis as users call it, and its report."""
