@@ -1,6 +1,6 @@
 """Graphs from other libraries, none of which is imported, and from plain arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -32,13 +32,15 @@ def from_object(source: Any) -> GraphInstance:
         return _from_networkx(source)
     if isinstance(source, SparseMatrix):
         return _from_sparse(source.tocoo())
+    if isinstance(source, Set):  # also NetworkX's view of the edges, which lacks lone vertices
+        raise InputError("a set of edges has no order; give a list of them, or the NetworkX graph")
     if isinstance(source, Mapping):
         try:
             return GraphInstance(**source)
         except TypeError:
             keys = "edges, and any of weights, n, vertex_weights, labels and name"
             raise InputError(f"a dict for a graph must have the key {keys}") from None
-    array = as_floats(source, "graph")
+    array = as_floats(source, "graph, unless it is NetworkX's with named vertices,")
     if array.ndim == 2 and array.shape[1] in (2, 3) and not looks_like_matrix(array):
         return GraphInstance(array[:, :2], array[:, 2] if array.shape[1] == 3 else None)
     return _from_entries(array.shape, np.argwhere(array), array[array != 0])

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice, takewhile
 from pathlib import Path
 
 from l2o_envs.core.errors import InputError, blame
@@ -25,6 +25,9 @@ JOOKEN_OPENING = r"\A\s*\d+\s*\n\s*[01]([ \t]+\d+){2}\s*$"
 PISINGER_OPENING = r"\bn\W+\d+\W+c\W+\d+\W+(z|time|1)\W"
 #: What Jooken et al. call every instance, in a folder that bears its name.
 JOOKEN_FILE = "test.in"
+#: Text above the numbers is a sheet's header if it is as wide as they are, or has such a word.
+_COLUMN = re.compile(r"profit|value|benefit|weight|cost|size|\b[pvw]\b", re.IGNORECASE)
+_HEAD_ROWS = 100
 _CELL = re.compile(r'[^\s,;"]+')
 
 
@@ -32,16 +35,19 @@ def layout_of(path: Path) -> str:
     """The format of a file that is known to hold a knapsack, by its first lines."""
     if not path.is_file():  # a pipe is read only once
         return "plain"
-    rows = _rows(read_lines(path))
-    first = _next(rows, "n capacity").cells
-    if all(map(is_value, first)):
-        return "jooken" if len(first) == 1 else "plain"
-    return "pisinger" if [row.cells[0] for row in islice(rows, 2)] == ["n", "c"] else "items"
+    rows = list(islice(_rows(read_lines(path)), _HEAD_ROWS))
+    titles = [row.cells for row in takewhile(_is_title, rows)]
+    if [cells[0] for cells in titles[1:3]] == ["n", "c"]:
+        return "pisinger"
+    headed = titles and (len(titles) == len(rows) or len(titles[-1]) == len(rows[-1].cells) > 1)
+    if headed or _COLUMN.search(" ".join(chain(*titles))):
+        return "items"
+    return "jooken" if len(rows[len(titles)].cells) == 1 else "plain"
 
 
 def read_plain(path: Path) -> KnapsackInstance:
     """Read the plain layout. A solution at its end is passed over."""
-    rows = _rows(read_lines(path))
+    rows = _below_title(path)
     header = _next(rows, "n capacity")
     (_, capacity), n = _amounts(header, "n capacity"), _count(header)
     profits, weights = _items(rows, n, "profit weight")
@@ -55,7 +61,7 @@ def read_plain(path: Path) -> KnapsackInstance:
 def read_jooken(path: Path) -> KnapsackInstance:
     """Read Jooken's layout, from a file or from the folder that has it."""
     path = path / JOOKEN_FILE if path.is_dir() else path
-    rows = _rows(read_lines(path))
+    rows = _below_title(path)
     _amounts(header := _next(rows, "n"), "n")
     profits, weights = _items(rows, n := _count(header), "id profit weight")
     (capacity,) = _amounts(_next(rows, "capacity"), "capacity")
@@ -109,6 +115,14 @@ def _rows(lines: Sequence[str]) -> Iterator[Row]:
     for number, line in enumerate(lines, 1):
         if cells := _CELL.findall(line.partition("#")[0]):
             yield Row(number, cells)
+
+
+def _below_title(path: Path) -> Iterator[Row]:
+    return dropwhile(_is_title, _rows(read_lines(path)))
+
+
+def _is_title(row: Row) -> bool:
+    return not is_value(row.cells[0])
 
 
 def _next(rows: Iterator[Row], layout: str) -> Row:

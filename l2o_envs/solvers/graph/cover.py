@@ -13,13 +13,12 @@ from l2o_envs.core.clock import Clock, charge, report
 from l2o_envs.core.jit import inline, kernel
 from l2o_envs.core.random import Stream
 from l2o_envs.problems.graph.instance import Adjacency, GraphInstance
-from l2o_envs.solvers.anytime import AnytimeSolver, Progress
+from l2o_envs.solvers.anytime import Progress
 from l2o_envs.solvers.graph.reduction import reduce
+from l2o_envs.solvers.graph.search import NOISE, GraphSearch
 from l2o_envs.solvers.work import CALL_TICKS
 
 _SETUP_TICKS = 150
-#: A cover counts as better only by this share of all weight, which is above rounding's drift.
-_NOISE = 1e-13
 
 
 class Cover(NamedTuple):
@@ -56,7 +55,7 @@ def keep_if_best(cover: Cover, clock: Clock) -> None:
         report(clock, cover.weight[0])
 
 
-class CoverSearch(AnytimeSolver[GraphInstance]):
+class CoverSearch(GraphSearch):
     """A search on what the reductions leave of a graph. If that is nothing, it has a proof."""
 
     @abstractmethod
@@ -65,17 +64,13 @@ class CoverSearch(AnytimeSolver[GraphInstance]):
     ) -> Callable[[], None]:
         """A function that goes on searching until the clock asks for a pause."""
 
-    def default_ticks(self, instance: GraphInstance) -> int:
-        """About 20 ms at 100 vertices, 2 s at 1,000 and 6 s at 100,000."""
-        return min(2000 * max(instance.n, 30) ** 2, 3 * 10**9 + 25_000 * instance.n)
-
     def search(self, instance: GraphInstance, rng: Stream, clock: Clock) -> Iterator[Progress]:
         reduced = reduce(instance)
         core, costs = reduced.core, reduced.core.vertex_weights
         inside = np.ones(core.n, np.int8)
         _drop_needless(core.adjacency, inside, np.argsort(core.degrees / costs, kind="stable"))
         weight = np.array([reduced.weight + math.fsum(costs[inside > 0])])
-        noise = _NOISE * (reduced.weight + math.fsum(costs))
+        noise = NOISE * (reduced.weight + math.fsum(costs))
         cover = Cover(core.adjacency, costs, inside, inside.copy(), weight, noise)
         clock.meter["ticks"] += 10 * CALL_TICKS + _SETUP_TICKS * (instance.n + instance.m)
         keep_if_best(cover, clock)

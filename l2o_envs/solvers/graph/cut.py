@@ -13,12 +13,11 @@ from l2o_envs.core.clock import Clock, charge, report
 from l2o_envs.core.jit import inline, kernel
 from l2o_envs.core.random import Stream
 from l2o_envs.problems.graph.instance import Adjacency, GraphInstance
-from l2o_envs.solvers.anytime import AnytimeSolver, Progress
+from l2o_envs.solvers.anytime import Progress
+from l2o_envs.solvers.graph.search import NOISE, GraphSearch
 from l2o_envs.solvers.work import CALL_TICKS
 
 _FLIP_TICKS, _NEIGHBOR_TICKS, _SETUP_TICKS = 20, 1, 30
-#: A cut counts as better only by this share of all weight, which is above rounding's drift.
-_NOISE = 1e-13
 
 
 class Cut(NamedTuple):
@@ -69,7 +68,7 @@ def keep_if_best(cut: Cut, clock: Clock) -> bool:
     return report(clock, -cut.weight[0])
 
 
-class CutSearch(AnytimeSolver[GraphInstance]):
+class CutSearch(GraphSearch):
     """A search that moves one vertex at a time. It ends if it cuts just the positive edges."""
 
     maximize: ClassVar[bool] = True
@@ -78,14 +77,10 @@ class CutSearch(AnytimeSolver[GraphInstance]):
     def mover(self, cut: Cut, rng: Stream, clock: Clock) -> Callable[[], None]:
         """A function that goes on searching until the clock asks for a pause."""
 
-    def default_ticks(self, instance: GraphInstance) -> int:
-        """About 20 ms at 100 vertices, 2 s at 1,000 and 6 s at 100,000."""
-        return min(2000 * max(instance.n, 30) ** 2, 3 * 10**9 + 25_000 * instance.n)
-
     def search(self, instance: GraphInstance, rng: Stream, clock: Clock) -> Iterator[Progress]:
         n, edges, weights = instance.n, instance.edges, instance.weights
         fields = np.bincount(edges.ravel(), weights.repeat(2), n).astype(float)
-        sides, noise = np.ones(n, np.int8), _NOISE * math.fsum(np.abs(weights))
+        sides, noise = np.ones(n, np.int8), NOISE * math.fsum(np.abs(weights))
         cut = Cut(instance.adjacency, sides, sides.copy(), fields, np.zeros(1), noise)
         bound = math.fsum(weights[weights > 0])
         clock.meter["ticks"] += CALL_TICKS + _SETUP_TICKS * (n + instance.m)

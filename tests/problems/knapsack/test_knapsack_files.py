@@ -193,3 +193,9 @@ def test_the_plain_files_tell_their_problem():
             flags = np.array(path.read_text().split()[-instance.n :], int)
             assert score(instance, np.flatnonzero(flags)) == optimum
     assert read(DATA / "plain/f5_l-d_kp_15_375").weights[0] == 56_358_531
+
+
+@pytest.mark.parametrize("body", ["2 9\n5 4\n7 6\n", "2\n0 5 4\n1 7 6\n9\n"])
+def test_a_title_above_a_published_layout_is_passed_over(body, tmp_path):
+    (path := tmp_path / "mine.txt").write_text(f"My 2 items\n\n{body}")
+    assert KNAPSACK.read(path) == KnapsackInstance([5, 7], [4, 6], 9)
