@@ -67,8 +67,7 @@ class KnapsackSolver(AnytimeSolver[KnapsackInstance]):
         items = arrange(instance.profits, instance.weights, instance.capacity)
         best = Incumbent(instance, dantzig_bound(items), clock)
         clock.meter["ticks"] += arranging_ticks(instance.n) + 4 * CALL_TICKS
-        flips = np.empty(instance.n, np.int64)
-        best.offer(packing_of(items, flips[: _fill(items, flips)]))
+        best.offer(greedy_packing(items))
         if len(items.origin):
             best.offer(items.origin[[items.profits.argmax()]])
         yield best.answer
@@ -84,6 +83,12 @@ class Greedy(KnapsackSolver):
 
     def improve(self, items: Items, best: Incumbent, clock: Clock) -> Work[None]:
         yield from spend(clock, 0)
+
+
+def greedy_packing(items: Items) -> Ints:
+    """The break solution, and each later item that still fits."""
+    flips = np.empty_like(items.origin)
+    return packing_of(items, flips[: _fill(items, flips)])
 
 
 @kernel

@@ -5,7 +5,9 @@ O(n log n) time, and do not change when the cities are moved or scaled together.
 an instance does not define, such as the skew of equal lengths, is NaN.
 """
 
-from l2o_envs.scenarios.tsp.features.groups import GROUPS
-from l2o_envs.scenarios.tsp.features.measuring import measure, tsp_features
+from l2o_envs.scenarios.feature_set import FeatureSet
+from l2o_envs.scenarios.tsp.features.groups import FUNCTIONS
+from l2o_envs.scenarios.tsp.features.survey import Survey
 
-__all__ = ["GROUPS", "measure", "tsp_features"]
+_FEATURES = FeatureSet(Survey, FUNCTIONS)
+GROUPS, measure, tsp_features = _FEATURES.groups, _FEATURES.measure, _FEATURES.describe

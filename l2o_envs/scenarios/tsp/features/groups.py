@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 
 from l2o_envs.scenarios.menu import FeatureGroup
+from l2o_envs.scenarios.statistics import Features, summary_names
 from l2o_envs.scenarios.tsp.features import hull, layout, nearest, probing, trees
-from l2o_envs.scenarios.tsp.features.statistics import Features, summary_names
 from l2o_envs.scenarios.tsp.features.survey import Survey
 
 
@@ -113,4 +113,3 @@ FUNCTIONS: dict[FeatureGroup, Callable[[Survey], Features]] = {
     _LOCAL_SEARCH: probing.search_features,
     _BOUND: probing.bound_features,
 }
-GROUPS: tuple[FeatureGroup, ...] = tuple(FUNCTIONS)

@@ -6,7 +6,7 @@ import numpy as np
 
 from l2o_envs.core.arrays import Floats, Ints
 from l2o_envs.core.jit import inline, kernel
-from l2o_envs.scenarios.tsp.features.statistics import Features, moments, ratio, summarize
+from l2o_envs.scenarios.statistics import Features, moments, ratio, summarize
 from l2o_envs.scenarios.tsp.features.survey import GRID, Survey
 
 #: Depths are taken of at most this many cities, as all may be corners.

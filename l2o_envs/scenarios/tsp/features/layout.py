@@ -8,7 +8,7 @@ from l2o_envs.core.arrays import Floats
 from l2o_envs.core.jit import kernel
 from l2o_envs.core.random import Stream, below, stream
 from l2o_envs.problems.tsp.metrics import Geometry, distance
-from l2o_envs.scenarios.tsp.features.statistics import (
+from l2o_envs.scenarios.statistics import (
     TIE,
     Features,
     moments,

@@ -9,8 +9,7 @@ import numpy as np
 
 from l2o_envs.core.arrays import Floats, Ints
 from l2o_envs.core.jit import kernel
-from l2o_envs.scenarios.tsp.features.components import connect, strong_components
-from l2o_envs.scenarios.tsp.features.statistics import (
+from l2o_envs.scenarios.statistics import (
     TIE,
     Features,
     moments,
@@ -19,6 +18,7 @@ from l2o_envs.scenarios.tsp.features.statistics import (
     summarize,
     variation,
 )
+from l2o_envs.scenarios.tsp.features.components import connect, strong_components
 from l2o_envs.scenarios.tsp.features.survey import Survey
 from l2o_envs.solvers.tsp.neighbors import contains
 

@@ -8,8 +8,7 @@ import numpy as np
 
 from l2o_envs.core.arrays import Array, Floats, Ints
 from l2o_envs.core.jit import kernel
-from l2o_envs.scenarios.tsp.features.components import connect
-from l2o_envs.scenarios.tsp.features.statistics import (
+from l2o_envs.scenarios.statistics import (
     TIE,
     Features,
     moments,
@@ -17,6 +16,7 @@ from l2o_envs.scenarios.tsp.features.statistics import (
     share,
     summarize,
 )
+from l2o_envs.scenarios.tsp.features.components import connect
 from l2o_envs.scenarios.tsp.features.survey import Descent, Survey
 from l2o_envs.solvers.tsp.alpha import alpha_nearness
 from l2o_envs.solvers.tsp.graph import Graph, undirected_graph

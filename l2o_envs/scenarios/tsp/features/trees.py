@@ -9,8 +9,7 @@ import numpy as np
 
 from l2o_envs.core.arrays import Floats, Ints
 from l2o_envs.core.jit import allocating_kernel
-from l2o_envs.scenarios.tsp.features.components import connect
-from l2o_envs.scenarios.tsp.features.statistics import (
+from l2o_envs.scenarios.statistics import (
     TIE,
     Features,
     moments,
@@ -18,6 +17,7 @@ from l2o_envs.scenarios.tsp.features.statistics import (
     share,
     summarize,
 )
+from l2o_envs.scenarios.tsp.features.components import connect
 from l2o_envs.scenarios.tsp.features.survey import Survey
 
 #: The longest edge inside a cluster, in mean edges of the tree.

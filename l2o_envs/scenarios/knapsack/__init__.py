@@ -1,0 +1,1 @@
+"""Our exact knapsack solvers as a scenario, and the features of a knapsack."""
