@@ -10,6 +10,7 @@ EDITORS = {
     "tsp": "l2o_envs.scenarios.editing.tsp:EDITOR",
     "sat": "l2o_envs.scenarios.editing.sat:EDITOR",
     "vrp": "l2o_envs.scenarios.editing.vrp:EDITOR",
+    "knapsack": "l2o_envs.scenarios.editing.knapsack:EDITOR",
 }
 
 

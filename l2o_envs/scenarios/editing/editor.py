@@ -1,11 +1,12 @@
 """What a problem supplies so that its instances can be evolved."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from l2o_envs.core.agents import Solver
 from l2o_envs.core.arrays import Floats
 from l2o_envs.core.edit import Edit, Stroke
 from l2o_envs.core.errors import choose
@@ -21,6 +22,7 @@ class Reference(NamedTuple):
 
     objective: float
     work: float
+    proven: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class Editor[InstanceT: Instance]:
         For a size, the ticks after which a solver's race to the reference is given up.
     family
         The distribution at which to start, if not the problem's first.
+    provers
+        The kinds of exact, deterministic solvers by name. Their work is that up to their proof.
     """
 
     problem: Problem[InstanceT]
@@ -59,6 +63,7 @@ class Editor[InstanceT: Instance]:
     reference: Callable[[InstanceT, bool], Reference] | None
     cutoff: Callable[[int], float]
     family: str | None = None
+    provers: Mapping[str, type[Solver]] = field(default_factory=dict)
 
     def apply(self, instance: InstanceT, edit: Edit) -> InstanceT:
         """The instance after an edit."""

@@ -3,16 +3,17 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, cast
 
 from l2o_envs.core.agents import Budget, Solver
 from l2o_envs.core.errors import InputError, blame
-from l2o_envs.scenarios.editing import editor_of
+from l2o_envs.scenarios.editing import EDITORS, editor_of
 from l2o_envs.scenarios.editing.editor import Editor
 from l2o_envs.scenarios.editing.posing import Editing
 from l2o_envs.scenarios.race import race
 from l2o_envs.scenarios.scenario import Outcome, Run
-from l2o_envs.scenarios.tuning.catalog import is_description, load_target
+from l2o_envs.scenarios.tuning.catalog import TARGETS, is_description, load_target
 from l2o_envs.scenarios.tuning.portfolio_file import portfolio_path, read_portfolio
 from l2o_envs.scenarios.tuning.space import Values
 from l2o_envs.scenarios.tuning.target import TRAINING_SEEDS, Target
@@ -94,6 +95,29 @@ class Solving:
         return self.editor.reference(instance, thorough).objective
 
 
+class Proving(Solving):
+    """One of an editor's ``provers``. It needs no reference, and no second run."""
+
+    @property
+    def identity(self) -> str:
+        """What decides its runs."""
+        return repr(self.solver)
+
+    def race(
+        self, instance: Any, seeds: Sequence[int], cap: float, thorough: bool
+    ) -> list[Outcome]:
+        """For each seed, the one run until the optimum is proven."""
+        return [_proof(self.solver, instance, cap)] * len(seeds)
+
+
+@lru_cache(maxsize=16)
+def _proof(solver: Solver, instance: Any, cap: float) -> Outcome:
+    """A solver that runs out of memory counts as one that runs out of time."""
+    (answer,) = solver.solve([instance], 0, Budget(cap))
+    ticks = float(answer.ticks) if answer.optimal else math.inf
+    return Outcome(ticks, ticks).under(cap)
+
+
 Opponent = Configured | Solving
 #: Members' seeds are this far apart.
 _SLOT_SEEDS = 4 * TRAINING_SEEDS
@@ -106,6 +130,16 @@ def _gaps(objectives: Sequence[float], best: float) -> list[float]:
 def has_fixed_runs(opponent: Opponent | None) -> bool:
     """Whether it is a target whose runs all take the same work, so that only their gaps differ."""
     return isinstance(opponent, Configured) and opponent.editing.gaps
+
+
+def _solving(source: Any, problem: str) -> Solving | None:
+    """The opponent for a solver or a prover's name. A prover tells its problem itself."""
+    if isinstance(source, Solver) or (isinstance(source, str) and source not in TARGETS):
+        for editor in map(editor_of, EDITORS):
+            for name, kind in editor.provers.items():
+                if source == name or type(source) is kind:
+                    return Proving(kind() if source == name else source, editor)
+    return Solving(source, editor_of(problem)) if isinstance(source, Solver) else None
 
 
 def users_target(opponent: Opponent) -> Target | None:
@@ -123,17 +157,20 @@ def opposing_target(source: Any, **options: Any) -> Target:
 def load_opponent(
     source: Any, configurations: Any = None, problem: str = "tsp", **options: Any
 ) -> Opponent:
-    """Take a solver, a portfolio file, or what ``opposing_target`` takes and its configurations."""
+    """Take a solver, a prover's name, a portfolio file, or what ``opposing_target`` takes.
+
+    The configurations are a target's, and the problem is a solver's.
+    """
     if path := portfolio_path(source):
         if configurations is not None:
             raise InputError("configurations go with a tuning target; a portfolio has its own")
         stored = read_portfolio(path)
         with blame(path):
             return load_opponent(stored.target, stored.configurations, **options)
-    if isinstance(source, Opponent | Solver):
+    if ready := source if isinstance(source, Opponent) else _solving(source, problem):
         if configurations is not None:
             raise InputError("configurations go with a tuning target; a solver has its own")
-        return source if isinstance(source, Opponent) else Solving(source, editor_of(problem))
+        return ready
     if not isinstance(source, Target | str) and not hasattr(source, "__fspath__"):
         raise InputError(
             f"a {type(source).__name__} is no opponent: give a target or a solver, or make one of "

@@ -9,9 +9,11 @@ from typing import Any
 from l2o_agents.models import Model
 from l2o_envs.core.agents import DEFAULT_BUDGET, Answer, Budget, Solver
 from l2o_envs.core.errors import InputError
+from l2o_envs.envs import environments_of
 from l2o_envs.problems import PROBLEMS
 from l2o_envs.scenarios.hardening.opponents import (
     Opponent,
+    Proving,
     Solving,
     has_fixed_runs,
     load_opponent,
@@ -25,14 +27,27 @@ from l2o_leaderboards.agents import AGENT_PLUGINS, is_baseline, named_agent
 from l2o_leaderboards.playing import answers, as_solver
 from l2o_zoo import store
 
-_PROBLEM = next(iter(PROBLEMS))
+#: The problems whose agents can be opponents. A name that they share is the first one's.
+_PROBLEMS = "tsp", "knapsack"
 
 
-def named_opponent(source: Any, configuration: Any = None, **options: Any) -> tuple[Opponent, str]:
+def named_opponent(
+    source: Any, configuration: Any = None, problem: str | None = None, **options: Any
+) -> tuple[Opponent, str]:
     """Take what ``load_opponent`` or ``named_agent`` takes. Return it with what to call it.
 
-    For an agent the configuration is its settings. The options are those of a user's target.
+    For an agent the configuration is its settings. The options are those of a user's target. The
+    problem is needed for an agent that does not tell its own.
     """
+    opponent, name = _named(source, configuration, problem, options)
+    if problem not in (None, own := opponent.editor.problem.name):
+        raise InputError(f"{name} solves {own}, and not {problem}")
+    return opponent, name
+
+
+def _named(
+    source: Any, configuration: Any, problem: str | None, options: Mapping[str, Any]
+) -> tuple[Opponent, str]:
     if isinstance(source, Opponent):
         return load_opponent(source, configuration), source.identity
     if isinstance(source, Target):
@@ -45,15 +60,30 @@ def named_opponent(source: Any, configuration: Any = None, **options: Any) -> tu
         if portfolio_path(source):
             return load_opponent(source, configuration, **options), source
         _check_names_an_agent(source)
-    agent, name, _ = named_agent(source, _PROBLEM, configuration)
-    solver = as_solver(agent, _PROBLEM)
-    return load_opponent(solver if isinstance(solver, AnytimeSolver) else _Lenient(solver)), name
+    if problem not in (None, *_PROBLEMS):
+        raise InputError(f"an agent is an opponent for {' or '.join(_PROBLEMS)}, not {problem!r}")
+    named = (x for x in _PROBLEMS if isinstance(source, str) and is_baseline(source, x))
+    problem = problem or next(named, None)
+    agent, name, _ = named_agent(source, problem or _PROBLEMS[0], configuration)
+    solver = as_solver(agent, problem := problem or _problem_of(agent))
+    solver = solver if isinstance(solver, AnytimeSolver) else _Lenient(solver)
+    return load_opponent(solver, problem=problem), name
+
+
+def _problem_of(agent: Any) -> str:
+    """The one that a model is made for, or else the first."""
+    environment = agent.environment if isinstance(agent, Model) else None
+    return next((x for x in _PROBLEMS if environment in environments_of(x)), _PROBLEMS[0])
 
 
 def races(opponent: Opponent) -> bool:
-    """Whether it is known to count its work, and to search on until it has the optimum."""
+    """Whether it is known to count its work, and to search on until it has the optimum.
+
+    Where a problem has exact solvers, only they are: its heuristics may never reach an optimum.
+    """
     if isinstance(opponent, Solving):
-        return isinstance(opponent.solver, AnytimeSolver)
+        anytime = isinstance(opponent.solver, AnytimeSolver) and not opponent.editor.provers
+        return anytime or isinstance(opponent, Proving)
     return not has_fixed_runs(opponent)
 
 
@@ -64,18 +94,19 @@ def is_model(opponent: Opponent) -> bool:
 
 
 def _check_names_an_agent(name: str) -> None:
-    known = is_baseline(name, _PROBLEM) or name in AGENT_PLUGINS or store.is_model(name)
+    ours, problems = any(is_baseline(name, x) for x in _PROBLEMS), " or ".join(_PROBLEMS)
+    known = ours or name in AGENT_PLUGINS or store.is_model(name)
     if known or ":" in name or name.endswith(".py") or Path(name).is_dir():
         return
     hint = ". An instance to start from goes after --instances" * Path(name).is_file()
     if others := [problem for problem in PROBLEMS if is_baseline(name, problem)]:
         raise InputError(
-            f"{name} is a {others[0]} agent, and only those for {_PROBLEM} can be opponents; "
+            f"{name} is a {others[0]} agent, and only those for {problems} can be opponents; "
             f"give a {others[0]} target from 'l2o list targets'"
         )
     raise InputError(
         f"unknown opponent {name!r}; give a name from 'l2o list targets', a .toml or a portfolio "
-        f"file, or a {_PROBLEM} agent from 'l2o list agents', zoo:NAME or module:attribute{hint}"
+        f"file, or a {problems} agent from 'l2o list agents', zoo:NAME or module:attribute{hint}"
     )
 
 

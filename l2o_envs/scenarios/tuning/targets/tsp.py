@@ -172,7 +172,7 @@ def _few_shot_split() -> Split:
 
 
 def _pose(instance: TSPInstance, thorough: bool = False) -> Posed:
-    length, work = reference(instance, thorough)
+    length, work, _ = reference(instance, thorough)
     return Posed(Goal(instance, length), work)
 
 

@@ -168,7 +168,7 @@ def _pose(
 ) -> Posed:
     """The search for the reference counts as the runs that its ticks would pay for."""
     ticks = ticks or own or run_ticks(instance.n)
-    cost, work = reference(instance, thorough, ticks)
+    cost, work, _ = reference(instance, thorough, ticks)
     return Posed(Goal(instance, cost, ticks), work / ticks)
 
 
