@@ -10,22 +10,29 @@ from typer import Argument, Option
 from l2o_cli import options
 from l2o_cli.output import print_json, print_table, printable, progress
 lazy import l2o_leaderboards
+lazy from l2o_envs.core.errors import InputError
 lazy from l2o_envs.core.spelling import format_number
+lazy from l2o_leaderboards.hardening.report import DistanceReport
 
 if TYPE_CHECKING:
     from l2o_leaderboards.hardening.hardener import Standing
-    from l2o_leaderboards.hardening.report import Report
+    from l2o_leaderboards.hardening.report import HardnessReport, Report
 
 _OPPONENT = "A name from 'l2o list targets', a TOML file, a portfolio file, or an agent."
 _ROWS_SHOWN, _FAILURES_SHOWN = 20, 3
 
 
 def harden(
-    scenario: Annotated[str, Argument(help=f"Who is to find them hard. {_OPPONENT}")],
+    scenario: Annotated[
+        str, Argument(help=f"Who is to find them hard. {_OPPONENT} Or the folder of 'l2o space'.")
+    ],
     out: Annotated[Path, Option(help="A new or empty folder for the instances and the report.")],
     configuration: Annotated[
         list[str] | None,
         Option(metavar="KEY=VALUE", help="Parameters of the opponent. May be repeated."),
+    ] = None,
+    problem: Annotated[
+        str | None, Option(help="The opponent's, where its name does not tell: tsp or knapsack.")
     ] = None,
     agent: Annotated[
         str, Option("--agent", "--generator", help=f"The generator. {options.AGENT_HELP}")
@@ -35,6 +42,12 @@ def harden(
         str | None, Option(help="work, gap or ratio.  [default: what suits the opponent]")
     ] = None,
     rival: Annotated[str | None, Option(help=f"Who is to find them easy. {_OPPONENT}")] = None,
+    gap: Annotated[
+        int | None, Option(help="The number of the space's gap to fill.  [default: 1, the widest]")
+    ] = None,
+    point: Annotated[
+        str | None, Option(metavar="X,Y", help="Or else the point of the space to reach.")
+    ] = None,
     count: Annotated[
         int | None, Option(help="The number of instances.  [default: 4, or all that are given]")
     ] = None,
@@ -56,15 +69,21 @@ def harden(
     cluster: options.Cluster = None,
     as_json: options.Json = False,
 ) -> None:
-    """Evolve instances that a solver finds hard. Ctrl-C writes the best so far."""
+    """Evolve instances that a solver finds hard, or that fill a gap of an instance space.
+
+    Ctrl-C writes the best so far.
+    """
     assignments = [word for text in configuration or [] for word in _words(text)]
     with progress(Path(scenario).stem) as show:
         report = l2o_leaderboards.harden(
             scenario,
             agent,
             configuration=options.parse_settings(assignments, "--configuration") or None,
+            problem=problem,
             measure=measure,
             rival=rival,
+            gap=gap,
+            point=None if point is None else _coordinates(point),
             count=count,
             n=n,
             distribution=distribution,
@@ -94,16 +113,65 @@ def _words(text: str) -> list[str]:
     return [text]
 
 
+def _coordinates(text: str) -> tuple[float, float]:
+    try:
+        x, y = map(
+            float, text.strip("()[] ").replace("\N{MINUS SIGN}", "-").replace(",", " ").split()
+        )
+    except ValueError:
+        raise InputError(f"--point takes X,Y, such as 0.5,-1.2, not {text!r}") from None
+    return x, y
+
+
 def _remark(standing: Standing) -> str:
     return (
         f"{standing.steps:,} steps; the kept ones seem at {standing.hardness:.3g} {standing.unit}"
     )
 
 
-def _print_report(report: Report) -> None:
+def _print_report(report: Any) -> None:
+    (_print_distances if isinstance(report, DistanceReport) else _print_hardness)(report)
+
+
+def _steps(report: Report[Any]) -> str:
+    return f"{report.steps:,} of {report.budget:,} steps" + "; interrupted" * report.interrupted
+
+
+def _print_distances(report: DistanceReport) -> None:
+    figures, where = report.figures(), "{:.2f}, {:.2f}".format
+    point = where(*report.yardstick.point)
+    print(
+        printable(
+            f"Moved towards {point} in {report.space.name} by {report.agent}: {_steps(report)}"
+        ),
+        "\n",
+    )
+    rows = [
+        [
+            *(row[key] for key in ("file", "start", "n", "edits")),
+            *(f"{row[key]:.3f}" for key in ("cost_before", "cost_after")),
+            where(*row["position_after"]),
+        ]
+        for row in figures["instances"][:_ROWS_SHOWN]
+    ]
+    means = f"{report.cost_before:.3f}", f"{report.cost_after:.3f}"
+    header = ["distance", "start", "n>", "edits>", "before>", "after>", "now at>"]
+    print_table(header, [*rows, [f"all {len(report.pairs):,}", "", "", "", *means]])
+    nearer = sum(pair.after.hardness < report.clearance for pair in report.pairs)
+    print(
+        f"\nThe nearest of the space's own instances is {report.clearance:.3f} from the point. "
+        f"Nearer than that: {nearer:,} of the {len(report.pairs):,} new ones."
+    )
+    if not nearer:
+        print("A higher --budget or other starts may help, or no instance may lie there.")
+
+
+def _print_hardness(report: HardnessReport) -> None:
     figures, against = report.figures(), f" against {report.rival}" * bool(report.rival)
-    steps = f"{report.steps:,} of {report.budget:,} steps" + "; interrupted" * report.interrupted
-    print(printable(f"Hardened for {report.opponent}{against} by {report.agent}: {steps}"), "\n")
+    print(
+        printable(f"Hardened for {report.opponent}{against} by {report.agent}: {_steps(report)}"),
+        "\n",
+    )
     total = figures | {"file": f"all {len(report.pairs):,}", "n": "", "edits": ""}
     print_table(
         [
@@ -128,7 +196,7 @@ def _row(figures: dict[str, Any]) -> list[object]:
     ]
 
 
-def _verdict(report: Report) -> list[str]:
+def _verdict(report: HardnessReport) -> list[str]:
     before, after, interval = report.before, report.after, report.factor_interval
     seeds = report.yardstick.test_seeds
     lines = [f"Each instance was run with {seeds:,} fresh seed{'s' * (seeds > 1)}."]

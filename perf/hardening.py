@@ -12,7 +12,7 @@ from scipy import stats
 from l2o_envs import score
 from l2o_envs.envs.instance_generation import InstanceGeneration
 from l2o_envs.scenarios.editing.tsp import reference
-from l2o_envs.scenarios.hardening.yardstick import Tally
+from l2o_envs.scenarios.hardening.gauge import Tally
 from l2o_leaderboards import Submission, load_agent, solve
 from l2o_leaderboards.catalog import BENCHMARKS
 from l2o_leaderboards.hardening.benchmarks import CITIES, CONTESTS

@@ -1,4 +1,4 @@
-"""Evolving hard instances (van Hemert, 2006): one episode hardens a set of them."""
+"""Evolving hard instances (van Hemert, 2006): one episode evolves a set of them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -20,9 +20,9 @@ from l2o_envs.core.single import RENDERING, checked_render_mode
 from l2o_envs.scenarios.editing.editor import FEATURE_BOUND
 from l2o_envs.scenarios.hardening.actions import Commission, Finding, Probe
 from l2o_envs.scenarios.hardening.case import MAX_STEPS, Hardening
+from l2o_envs.scenarios.hardening.gauge import Gauge, Tally
 from l2o_envs.scenarios.hardening.pedigree import Pedigree, Variant
-from l2o_envs.scenarios.hardening.setup import Starts, load_yardstick
-from l2o_envs.scenarios.hardening.yardstick import Tally, Yardstick
+from l2o_envs.scenarios.hardening.setup import Starts, load_gauge
 from l2o_envs.scenarios.tuning.target import TRAINING_SEEDS
 
 if TYPE_CHECKING:
@@ -30,14 +30,15 @@ if TYPE_CHECKING:
 
 #: The steps for each start, unless a budget is given.
 STEPS = 200
-_LEVEL_BOUND = 100.0
+#: That of levels and offsets.
+_BOUND = 100.0
 
 
 class InstanceGeneration(gymnasium.Env[Observation, Any]):
-    """Edit instances so that an opponent finds them hard.
+    """Edit instances so that an opponent finds them hard, or so that they reach a point of a space.
 
-    Each step measures one instance by a few runs of the opponent. For each start, one of its
-    descendants is kept. Those are the result.
+    Each step measures one instance: by a few runs of the opponent, or by its distance from the
+    point. For each start, one of its descendants is kept. Those are the result.
 
     Action Space
     ------------
@@ -45,7 +46,7 @@ class InstanceGeneration(gymnasium.Env[Observation, Any]):
     one kept for the start whose turn it is, and above 0 any made so far. The second names a
     mutator, or in its first interval none, which measures the instance again. Four give the
     stroke: a place, a strength and a shape. The thirds of the last say whether the result is kept:
-    no, if it seems at least as hard, yes.
+    no, if it seems at least as good, yes.
 
     Observation Space
     -----------------
@@ -54,11 +55,15 @@ class InstanceGeneration(gymnasium.Env[Observation, Any]):
     one whose turn is next: ``kept_level``, ``kept_features``, and a ``view`` with a row for each
     city, customer or variable, padded with -1. The share of the steps ``remaining``.
 
+    With a space, the level is the logarithm of the starts' mean distance over the instance's, each
+    with 0.05 added. The ``offset`` and the ``kept_offset`` lead from the instances to the point.
+
     Rewards
     -------
     The rise in the level of the kept instances together. The last step makes the sum the level of
     the objective, which is their hardness on fresh seeds and against a thorough reference. So what
-    luck has added is taken back.
+    luck has added is taken back. With a space, the objective is their mean distance, and is
+    minimized.
 
     Episode End
     -----------
@@ -68,13 +73,17 @@ class InstanceGeneration(gymnasium.Env[Observation, Any]):
     ----------
     opponent, configurations
         A tuning target, with a configuration or a list that runs side by side; a portfolio file;
-        or a solver, such as a model of the zoo.
+        or a solver, such as a model of the zoo. The default is ``"tsp-lk"``.
+    space, point
+        In place of an opponent: an instance space, its folder or file, or the name of one of our
+        scenarios; and x and y, or the number of a gap, by default the widest.
     measure, rival
         ``"work"`` to reach the optimum, the default for a target that is judged by runtime;
         ``"gap"``, the default for any other; or with a second opponent the ``"ratio"`` of their
         work.
     n, distribution, instances, count
         Where the starts come from, and how many an episode has: 1, or all the instances given.
+        The space of one of our scenarios has its own: those nearest to the point.
     budget
         The number of steps. The default is 200 for each start.
     repeats, test_seeds, cutoff
@@ -88,13 +97,15 @@ class InstanceGeneration(gymnasium.Env[Observation, Any]):
         The episode's instances so far.
     """
 
-    problem: Task[Hardening] = Task("generation", maximize=True, objective=Hardening.score)
+    problem: Task[Hardening] = Task("generation", maximize=None, objective=Hardening.score)
     metadata = RENDERING
 
     def __init__(
         self,
-        opponent: Any = "tsp-lk",
+        opponent: Any = None,
         *,
+        space: Any = None,
+        point: Any = None,
         n: int | None = None,
         distribution: str | None = None,
         instances: Any = None,
@@ -106,12 +117,12 @@ class InstanceGeneration(gymnasium.Env[Observation, Any]):
         render_mode: str | None = None,
         **measuring: Any,
     ) -> None:
-        self.yardstick = yardstick = load_yardstick(opponent, **measuring)
+        self.yardstick = yardstick = load_gauge(opponent, space, point, **measuring)
         self._starts = starts = Starts(yardstick, n, distribution, instances, count)
         budget = min(STEPS * starts.count, MAX_STEPS) if budget is None else budget
         steps = whole_number("the budget", budget, 1, MAX_STEPS)
         self.brief = Commission(tuple(yardstick.editor.mutators), steps)
-        usual = 1 if yardstick.measure == "gap" else 2
+        usual = yardstick.repeats
         self._repeats = whole_number("repeats", usual if repeats is None else repeats, 1, 1000)
         self._workers, self.render_mode = Workers(jobs, cluster), checked_render_mode(render_mode)
         self.action_space = box(-1, 1, self.brief.width)
@@ -213,6 +224,7 @@ class InstanceGeneration(gymnasium.Env[Observation, Any]):
             "number": np.log1p([latest.instance]),
             "remaining": np.array([1 - self.steps / self.brief.budget]),
             "view": view,
+            **_hints(self.yardstick, self._latest.tally, kept.tally),
         }
 
     def outcome(self) -> dict[str, Any]:
@@ -271,20 +283,27 @@ def _independent(probes: Sequence[Probe], most: int) -> Iterator[list[Probe]]:
     return (list(probes[a:b]) for a, b in zip(cuts, [*cuts[1:], None], strict=False))
 
 
-def _tally(yardstick: Yardstick, job: tuple[Any, list[int]]) -> Tally:
+def _tally(yardstick: Gauge, job: tuple[Any, list[int]]) -> Tally:
     return yardstick.tally(*job)
 
 
-def _observation_space(yardstick: Yardstick, starts: Starts) -> Any:
+def _hints(yardstick: Gauge, latest: Tally, kept: Tally) -> Observation:
+    hints = yardstick.hints(latest) | {f"kept_{key}": x for key, x in yardstick.hints(kept).items()}
+    return {key: x.clip(-_BOUND, _BOUND) for key, x in hints.items()}
+
+
+def _observation_space(yardstick: Gauge, starts: Starts) -> Any:
     features = box(-FEATURE_BOUND, FEATURE_BOUND, len(yardstick.editor.feature_names))
+    hints = _hints(yardstick, blank := Tally(0, 1, 1), blank)
     return spaces.Dict(
         {
             "features": features,
             "kept_features": features,
-            "kept_level": box(-_LEVEL_BOUND, _LEVEL_BOUND),
-            "level": box(-_LEVEL_BOUND, _LEVEL_BOUND),
+            "kept_level": box(-_BOUND, _BOUND),
+            "level": box(-_BOUND, _BOUND),
             "number": box(0, 50),
             "remaining": box(0, 1),
             "view": box(-1, 1, *starts.view_shape),
+            **{key: box(-_BOUND, _BOUND, *hint.shape) for key, hint in hints.items()},
         }
     )

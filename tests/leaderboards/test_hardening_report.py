@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from l2o_envs.scenarios.hardening.yardstick import Tally
+from l2o_envs.scenarios.hardening.gauge import Tally
 from l2o_leaderboards import harden
 
 

@@ -24,7 +24,7 @@ class Probe(NamedTuple):
         instance kept for the start whose turn it is.
     keep
         Whether what is measured becomes the instance kept for its start. With ``None`` it does if
-        it seems at least as hard.
+        it seems at least as good.
     """
 
     instance: int | None = None
@@ -33,9 +33,9 @@ class Probe(NamedTuple):
 
 
 class Finding(NamedTuple):
-    """An instance's number, its features, and its hardness over all its measurements.
+    """An instance's number, its features, and its level over all its measurements.
 
-    The ``level`` is the logarithm of that hardness, less the same of the starts together.
+    The ``level`` is its gauge's, less that of the starts together.
     """
 
     instance: int

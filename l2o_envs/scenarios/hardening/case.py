@@ -12,7 +12,7 @@ from l2o_envs.core.edit import Edit, Stroke
 from l2o_envs.core.errors import InputError, InvalidSolutionError
 from l2o_envs.core.parallel import ALONE, Workers
 from l2o_envs.core.settings import Settings, plain_errors
-from l2o_envs.scenarios.hardening.yardstick import Tally, Yardstick
+from l2o_envs.scenarios.hardening.gauge import Gauge, Tally
 
 #: The most steps of an episode, and so the most edits of a solution.
 MAX_STEPS = 100_000
@@ -34,9 +34,9 @@ _Changes = Annotated[list[Change], Field(max_length=MAX_STEPS, fail_fast=True)]
 
 @dataclass(frozen=True, eq=False)
 class Hardening:
-    """Some instances to start from, and what they are to be hard for: an episode's case."""
+    """Some instances to start from, and what is measured of them: an episode's case."""
 
-    yardstick: Yardstick
+    yardstick: Gauge
     starts: Sequence[Any]
     name: str = ""
 
@@ -44,6 +44,10 @@ class Hardening:
     def n(self) -> int:
         """The size of the largest start."""
         return int(max(start.n for start in self.starts))
+
+    @property
+    def maximize(self) -> bool:
+        return self.yardstick.maximize
 
     @property
     def summary(self) -> str:
@@ -76,5 +80,5 @@ class Hardening:
         return made
 
     def score(self, solution: Any, workers: Workers = ALONE) -> float:
-        """The hardness of a solution's instances, all taken together."""
+        """The cost of a solution's instances, all taken together."""
         return Tally.pooled(self.yardstick.judge(self.instances(solution), workers)).hardness

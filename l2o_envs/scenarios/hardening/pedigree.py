@@ -11,7 +11,7 @@ from l2o_envs.core.arrays import Floats
 from l2o_envs.core.edit import Edit
 from l2o_envs.scenarios.editing.editor import Editor
 from l2o_envs.scenarios.hardening.case import Hardening
-from l2o_envs.scenarios.hardening.yardstick import Tally
+from l2o_envs.scenarios.hardening.gauge import Tally
 
 #: Mutants that are not kept stay in memory up to about this size, and at least so many of them.
 HELD_BYTES, _FEWEST_HELD = 2**26, 16
@@ -78,10 +78,10 @@ class Pedigree:
         return self.recall(child)
 
     def note(self, variant: Variant, tally: Tally, keep: bool | None) -> None:
-        """Count some runs, and keep the variant if told to, or untold if it seems as hard."""
+        """Count some runs, and keep the variant if told to, or untold if it seems as good."""
         variant.tally = Tally.pooled([variant.tally, tally])
-        rival = self.kept[variant.start].tally
-        if keep or (keep is None and variant.tally.hardness >= rival.hardness):
+        costs = variant.tally.hardness, self.kept[variant.start].tally.hardness
+        if keep or (keep is None and self.case.yardstick.prefers(*costs)):
             self.kept[variant.start] = variant
 
     @property

@@ -1,4 +1,4 @@
-"""From a user's arguments to a yardstick, and to the instances that an episode starts from."""
+"""From a user's arguments to a gauge, and to the instances that an episode starts from."""
 
 from typing import Any
 
@@ -6,11 +6,38 @@ import numpy as np
 
 from l2o_envs.core.errors import InputError, whole_number
 from l2o_envs.scenarios.hardening.case import Hardening
-from l2o_envs.scenarios.hardening.opponents import Configured, has_fixed_runs, load_opponent
+from l2o_envs.scenarios.hardening.destination import Destination
+from l2o_envs.scenarios.hardening.gauge import Gauge
+from l2o_envs.scenarios.hardening.opponents import (
+    Configured,
+    Proving,
+    has_fixed_runs,
+    load_opponent,
+)
 from l2o_envs.scenarios.hardening.yardstick import Yardstick
+from l2o_envs.scenarios.instance_space.sources import load_space
 
 #: The most starts of an episode, the largest n of one, and the largest n of all together.
 MAX_STARTS, MAX_SIZE, MAX_TOTAL = 10_000, 100_000, 2_000_000
+
+
+def load_gauge(opponent: Any, space: Any = None, point: Any = None, **measuring: Any) -> Gauge:
+    """Take a space and a point in it, a destination, or whatever ``load_yardstick`` takes."""
+    if space is not None:
+        refuse_beside_space(opponent=opponent, **measuring)
+        return Destination.of(load_space(space), point)
+    if point is not None:
+        raise InputError("a point needs a space")
+    if isinstance(opponent, Destination):
+        refuse_beside_space(**measuring)
+        return opponent
+    return load_yardstick("tsp-lk" if opponent is None else opponent, **measuring)
+
+
+def refuse_beside_space(**options: Any) -> None:
+    """Refuse those of an opponent's options that are given."""
+    if given := [name for name, value in options.items() if value is not None]:
+        raise InputError(f"no solver is run to reach a point of a space, so it takes no {given[0]}")
 
 
 def load_yardstick(
@@ -30,36 +57,35 @@ def load_yardstick(
         return opponent
     first = load_opponent(opponent, configurations, problem)
     second = None if rival is None else load_opponent(rival, None, first.editor.problem.name)
-    racing = isinstance(first, Configured) and not has_fixed_runs(first)
+    racing = isinstance(first, Configured | Proving) and not has_fixed_runs(first)
     usual = "ratio" if second else "work" if racing else "gap"
     seeds = whole_number("test_seeds", test_seeds, 1, 10_000)
+    if all(isinstance(each, Proving) for each in (first, second or first)):
+        seeds = 1
     return Yardstick(first, measure or usual, second, cutoff, seeds)
 
 
 class Starts:
-    """Draws each episode's starts: from some instances, a user's target's, or a generator."""
+    """Draws each episode's starts: from some instances, the gauge's own, or a generator."""
 
     def __init__(
         self,
-        yardstick: Yardstick,
+        yardstick: Gauge,
         n: int | None,
         distribution: str | None,
         instances: Any,
         count: int | None,
     ) -> None:
-        self.yardstick, editor, opponent = yardstick, yardstick.editor, yardstick.opponent
+        self.yardstick, editor = yardstick, yardstick.editor
         if instances is not None and (n or distribution):
             raise InputError("give instances, or n and a distribution, but not both")
         generated = instances is None and (n is not None or distribution is not None)
-        self._given = []
-        if instances is not None:
-            self._given = [*map(editor.adopt, editor.problem.instances(instances))]
-        elif not generated and isinstance(opponent, Configured) and opponent.editing.own_files:
-            originals = map(opponent.editing.original, opponent.target.training)
-            self._given = [*map(editor.adopt, originals)]
-        usual = 1 if instances is None else len(self._given)
-        most = min(len(self._given) or MAX_STARTS, MAX_STARTS)
-        self.count = whole_number("count", usual if count is None else count, 1, most)
+        given = [] if instances is None else editor.problem.instances(instances)
+        stock = 0 if given or generated else yardstick.stock
+        most = min(len(given) or stock or MAX_STARTS, MAX_STARTS)
+        self.count = whole_number("count", (len(given) or 1) if count is None else count, 1, most)
+        given = yardstick.own_starts(self.count) if stock else given
+        self._given = yardstick.shortlist([*map(editor.adopt, given)], self.count)
         self._n = whole_number(
             "n", editor.size if n is None else n, editor.problem.sizes[0], MAX_SIZE
         )

@@ -1,13 +1,13 @@
 """The measures of hardness."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, cast
 
 from l2o_envs.core.errors import InputError, choose
-from l2o_envs.core.parallel import ALONE, Workers
 from l2o_envs.scenarios.editing.editor import Editor
+from l2o_envs.scenarios.hardening.gauge import Gauge, Tally
 from l2o_envs.scenarios.hardening.opponents import (
     Configured,
     Opponent,
@@ -28,39 +28,8 @@ _GAP_FLOOR = 0.01
 _LEAST_SHARE = 1e-12
 
 
-class Tally(NamedTuple):
-    """The sums of some runs, whose quotient is their hardness.
-
-    Attributes
-    ----------
-    above, below
-        The opponent's work or gaps; and the rival's work, or else the number of runs.
-    runs, unfinished
-        The opponent's runs, and those of them that reached the cutoff.
-    failure
-        What a run reported that ended by itself without a result.
-    """
-
-    above: float
-    below: float
-    runs: int
-    unfinished: int = 0
-    failure: str = ""
-
-    @property
-    def hardness(self) -> float:
-        return self.above / self.below
-
-    @classmethod
-    def pooled(cls, tallies: Iterable[Self]) -> Self:
-        """The tally of all their runs."""
-        *columns, failures = zip(*tallies, strict=True)
-        above, below, runs, unfinished = map(sum, columns)
-        return cls(above, below, runs, unfinished, max(failures))
-
-
 @dataclass(frozen=True, eq=False)
-class Yardstick:
+class Yardstick(Gauge):
     """An opponent, and how its trouble with an instance is measured.
 
     Attributes
@@ -76,6 +45,8 @@ class Yardstick:
     rival: Opponent | None = None
     cutoff: float | None = None
     test_seeds: int = 10
+
+    maximize = True
 
     def __post_init__(self) -> None:
         choose("measure", self.measure, MEASURES)
@@ -101,18 +72,28 @@ class Yardstick:
 
     @property
     def unit(self) -> str:
-        """That of the hardness."""
         return {"work": _unit(self.opponent), "gap": "percent", "ratio": "times"}[self.measure]
 
     @property
     def identity(self) -> str:
-        """What decides the scores."""
         rival = self.rival and self.rival.identity
         return repr((self.opponent.identity, self.measure, rival, self.cutoff, self.test_seeds))
 
-    def level(self, hardness: float) -> float:
-        """Hardness on the logarithmic scale."""
-        return math.log(hardness + _GAP_FLOOR if self.measure == "gap" else max(hardness, 1e-12))
+    @property
+    def repeats(self) -> int:
+        return 1 if self.measure == "gap" else 2
+
+    @property
+    def stock(self) -> int:
+        return len(own.training) if (own := users_target(self.opponent)) else 0
+
+    def own_starts(self, count: int) -> list[Any]:
+        """All training instances of a user's target."""
+        opponent = cast(Configured, self.opponent)
+        return [*map(opponent.editing.original, opponent.target.training)]
+
+    def level(self, cost: float) -> float:
+        return math.log(cost + _GAP_FLOOR if self.measure == "gap" else max(cost, 1e-12))
 
     def cap(self, n: int) -> float:
         """The cutoff for a size. For a gap there may be none, and the solver decides."""
@@ -124,15 +105,8 @@ class Yardstick:
         """Run the opponent, and the rival, with each seed."""
         return Tally.pooled(self._runs(instance, seeds, thorough))
 
-    def test_runs(self, instances: Iterable[Any], workers: Workers = ALONE) -> list[list[Tally]]:
-        """Each instance's runs against a thorough reference, on seeds that no episode uses."""
-        return list(workers.map(self._test_runs, instances))
-
-    def judge(self, instances: Iterable[Any], workers: Workers = ALONE) -> list[Tally]:
-        """Each instance's tally over those."""
-        return [*map(Tally.pooled, self.test_runs(instances, workers))]
-
     def _test_runs(self, instance: Any) -> list[Tally]:
+        """Against a thorough reference, on seeds that no episode uses."""
         first = TRAINING_SEEDS + int(instance.digest[:5], 16)
         return self._runs(instance, range(first, first + self.test_seeds), thorough=True)
 

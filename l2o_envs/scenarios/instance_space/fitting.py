@@ -21,7 +21,7 @@ from l2o_envs.scenarios.instance_space.space import (
 )
 from l2o_envs.scenarios.table import RunTable
 
-MOST_FEATURES = 5000
+USUAL_FEATURES, MOST_FEATURES = 10, 5000
 #: By how much a good solver may trail the best, in runtime and in quality.
 _WITHIN_RUNTIME, _WITHIN_QUALITY = 1.0, 0.01
 

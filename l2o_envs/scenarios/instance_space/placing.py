@@ -47,6 +47,16 @@ def measured(problem: str, instances: Sequence[Any], names: Sequence[str]) -> Fl
     return np.array(rows, float)
 
 
+def own_problem(space: InstanceSpace) -> str:
+    """The problem whose features a space has."""
+    if space.problem is None:
+        raise InputError(
+            "its features are not ours to compute, so no instance can be found in it; make the "
+            "space with 'l2o space --instances', or with --problem if they are named as ours"
+        )
+    return space.problem
+
+
 def place_instances(space: InstanceSpace, source: Any) -> Placed:
     """Take instances, files or a folder."""
     if space.problem is None:

@@ -12,7 +12,7 @@ from l2o_envs.core.arrays import Floats
 from l2o_envs.core.errors import InputError
 from l2o_envs.core.settings import Settings
 from l2o_envs.scenarios.instance_space.pilot import pilot
-from l2o_envs.scenarios.instance_space.scaling import Scale
+from l2o_envs.scenarios.instance_space.scaling import Scale, rescaled
 from l2o_envs.scenarios.instance_space.sifting import sift
 
 #: A feature must be known for this share of the instances.
@@ -66,8 +66,7 @@ class Projection(Settings):
 
     def scaled(self, rows: Floats) -> Floats:
         """Rows of the chosen features, standardised."""
-        pairs = zip(self.loadings, rows.T, strict=True)
-        return np.column_stack([loading.scale(column) for loading, column in pairs])
+        return rescaled(rows, np.array([loading.scale.parameters for loading in self.loadings]))
 
     def __call__(self, rows: Floats) -> Floats:
         """The coordinates of rows of the chosen features, in which NaN is a missing value."""

@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 from pydantic import PositiveFloat
-lazy from scipy import stats
+lazy from scipy import special, stats
 
 from l2o_envs.core.arrays import Floats
 from l2o_envs.core.settings import Settings
@@ -42,17 +42,28 @@ class Scale(Settings):
         spread = high - low if high - low > rounding else np.median(distances[distances > rounding])
         centred = cls(median=median, spread=spread)(known)
         power = _POWERS[np.argmax([stats.yeojohnson_llf(power, centred) for power in _POWERS])]
-        shaped = cls(median=median, spread=spread, power=power)._shaped(column)
+        shaped = cls(median=median, spread=spread, power=power)(column, bound=np.inf)
         return cls(
             median=median, spread=spread, power=power, mean=shaped.mean(), deviation=shaped.std()
         )
 
-    def __call__(self, values: Floats) -> Floats:
-        return np.clip((self._shaped(values) - self.mean) / self.deviation, -_BOUND, _BOUND)
+    @property
+    def parameters(self) -> tuple[float, ...]:
+        """As ``rescaled`` takes them."""
+        return self.median, self.spread, self.power, self.mean, self.deviation
 
-    def _shaped(self, values: Floats) -> Floats:
-        centred = np.nan_to_num(np.clip((values - self.median) / self.spread, -_CLIP, _CLIP))
-        return np.asarray(stats.yeojohnson(centred, self.power), float)
+    def __call__(self, values: Floats, bound: float = _BOUND) -> Floats:
+        return rescaled(values, np.array(self.parameters), bound)
+
+
+def rescaled(values: Floats, parameters: Floats, bound: float = _BOUND) -> Floats:
+    """Values on one scale, or with a row of parameters for each of their columns."""
+    median, spread, power, mean, deviation = parameters.T
+    centred = np.where(np.isnan(values), 0, ((values - median) / spread).clip(-_CLIP, _CLIP))
+    shaped = np.sign(centred) * special.boxcox1p(
+        abs(centred), np.where(centred < 0, 2 - power, power)
+    )
+    return np.asarray(((shaped - mean) / deviation).clip(-bound, bound))
 
 
 def standardised(table: Floats) -> Floats:

@@ -20,7 +20,6 @@ from l2o_envs.core.files import check_writable, write_atomically
 from l2o_envs.core.parallel import Workers
 from l2o_envs.core.problem import OPTIMA
 from l2o_envs.scenarios.editing.editor import Editor
-from l2o_envs.scenarios.hardening.opponents import users_target
 from l2o_leaderboards.hardening.report import Report
 
 STARTS, RESULT, PICTURE = "starts", "report/result.json", "report/before-after.png"
@@ -44,30 +43,36 @@ def claimed(folder: Path) -> Iterator[None]:
         yield
 
 
-def file_names(editor: Editor[Any], count: int) -> list[str]:
+def file_names(stem: str, editor: Editor[Any], count: int) -> list[str]:
     """Names that sort in the order of the starts."""
     return [
-        f"hard-{place:0{len(str(count))}}{editor.problem.suffix}" for place in range(1, count + 1)
+        f"{stem}-{place:0{len(str(count))}}{editor.problem.suffix}" for place in range(1, count + 1)
     ]
 
 
 def write_instances(
-    folder: Path, editor: Editor[Any], starts: Sequence[Any], hard: Sequence[Any]
+    folder: Path,
+    editor: Editor[Any],
+    names: Sequence[str],
+    starts: Sequence[Any],
+    new: Sequence[Any],
 ) -> None:
-    """Write the hard instances, and in a subfolder their starts."""
-    for name, start, instance in zip(file_names(editor, len(hard)), starts, hard, strict=True):
+    """Write the new instances, and in a subfolder their starts."""
+    for name, start, instance in zip(names, starts, new, strict=True):
         editor.problem.write(folder / name, instance)
         editor.problem.write(folder / STARTS / _start_of(name), start)
 
 
-def write_report(folder: Path, report: Report, workers: Workers) -> None:
-    """Write the figures and the picture, and the references if they were searched for."""
+def write_report(folder: Path, report: Report[Any], workers: Workers) -> None:
+    """Write the figures and the pictures, and the references if they were searched for."""
     figures = json.dumps(report.figures(), indent=2, default=repr)
     write_atomically(folder / RESULT, f"{figures}\n".encode())
     _draw(folder / PICTURE, report)
-    opponent, pairs = report.yardstick.opponent, report.pairs
-    if opponent.editor.reference and not users_target(opponent):
-        write = partial(_write_optima, opponent.editor, workers)
+    for name, draw in report.charts.items():
+        draw((figure := Figure(figsize=(6, 6), layout="constrained")).subplots())
+        figure.savefig((folder / PICTURE).with_stem(name), dpi=110)
+    if report.has_references:
+        write, pairs = partial(_write_optima, report.yardstick.editor, workers), report.pairs
         write(folder, {pair.file: pair.instance for pair in pairs})
         write(folder / STARTS, {_start_of(pair.file): pair.start for pair in pairs})
 
@@ -78,21 +83,22 @@ def _check_empty(folder: Path) -> None:
 
 
 def _start_of(name: str) -> str:
-    return name.replace("hard", "start", 1)
+    return f"start-{name.partition('-')[2]}"
 
 
 def _write_optima(editor: Any, workers: Workers, folder: Path, instances: dict[str, Any]) -> None:
-    found = workers.map(partial(_optimum, editor), instances.values())
-    rows = (f"{name},{best:.17g}\n" for name, best in zip(instances, found, strict=True))
-    write_atomically(folder / OPTIMA, "".join(["name,best known\n", *rows]).encode())
+    found = list(workers.map(partial(_optimum, editor), instances.values()))
+    title = "optimum" if all(best.proven for best in found) else "best known"
+    rows = (f"{name},{x.objective:.17g}\n" for name, x in zip(instances, found, strict=True))
+    write_atomically(folder / OPTIMA, "".join([f"name,{title}\n", *rows]).encode())
 
 
-def _optimum(editor: Any, instance: Any) -> float:
-    return float(editor.reference(instance, True).objective)
+def _optimum(editor: Any, instance: Any) -> Any:
+    return editor.reference(instance, True)
 
 
-def _draw(path: Path, report: Report) -> None:
-    """Each start above its hard instance, to the same scale."""
+def _draw(path: Path, report: Report[Any]) -> None:
+    """Each start above its new instance, to the same scale."""
     pairs, yardstick = report.pairs[:_SHOWN], report.yardstick
     columns = min(len(pairs), _ABREAST)
     bands = -(-len(pairs) // columns)
@@ -112,6 +118,5 @@ def _draw(path: Path, report: Report) -> None:
         for axes in upper, lower:
             axes.set(xlim=(low := limits.min(), high := limits.max()), ylim=(low, high))
             axes.add_patch(Rectangle((0, 0), 1, 1, transform=axes.transAxes, **_FRAME))
-    title = f"{report.opponent}, before and after: {yardstick.measure} on fresh seeds"
-    figure.suptitle(title, parse_math=False)
+    figure.suptitle(report.title, parse_math=False)
     figure.savefig(path, dpi=110)

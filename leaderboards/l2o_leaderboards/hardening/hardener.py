@@ -8,22 +8,21 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
+from l2o_envs.core.errors import InputError
 from l2o_envs.core.parallel import Workers
 from l2o_envs.core.problem import PathLike
 from l2o_envs.envs.instance_generation import InstanceGeneration
 from l2o_envs.scenarios.hardening.case import MAX_STEPS
-from l2o_envs.scenarios.hardening.opponents import (
-    Configured,
-    Opponent,
-    has_fixed_runs,
-    users_target,
-)
+from l2o_envs.scenarios.hardening.destination import Destination
+from l2o_envs.scenarios.hardening.gauge import Gauge
+from l2o_envs.scenarios.hardening.opponents import Configured, has_fixed_runs
 from l2o_envs.scenarios.hardening.pedigree import Pedigree
-from l2o_envs.scenarios.hardening.setup import load_yardstick
+from l2o_envs.scenarios.hardening.setup import load_yardstick, refuse_beside_space
+from l2o_envs.scenarios.instance_space.sources import is_space, load_space
 from l2o_leaderboards.agents import named_agent
 from l2o_leaderboards.hardening import folder
 from l2o_leaderboards.hardening.naming import is_model, named_opponent, races
-from l2o_leaderboards.hardening.report import Pair, Report
+from l2o_leaderboards.hardening.report import DistanceReport, HardnessReport, Pair, Report
 from l2o_leaderboards.playing import as_solver, steps_of
 
 #: The number and the size of the starts, unless they are given. On smaller instances good solvers
@@ -44,13 +43,25 @@ class Standing(NamedTuple):
     unit: str
 
 
+class _Plan(NamedTuple):
+    """What is measured, the report with its own facts, and a start's steps if not the usual."""
+
+    yardstick: Gauge
+    report: type[Report[Any]]
+    facts: dict[str, Any]
+    steps: int | None = None
+
+
 def harden(
     opponent: Any,
     agent: Any = "diverse",
     *,
     configuration: Any = None,
+    problem: str | None = None,
     measure: str | None = None,
     rival: Any = None,
+    gap: int | None = None,
+    point: Any = None,
     count: int | None = None,
     n: int | None = None,
     distribution: str | None = None,
@@ -64,8 +75,8 @@ def harden(
     cluster: str | None = None,
     settings: Mapping[str, Any] | None = None,
     watch: Callable[[Standing], object] = lambda standing: None,
-) -> Report:
-    """Evolve instances that an opponent finds hard, and measure them on fresh seeds.
+) -> Report[Any]:
+    """Evolve instances that an opponent finds hard, or that lie at a point of an instance space.
 
     The first Ctrl-C ends the search, and the instances kept so far are saved and measured. The
     arguments not described here are those of ``InstanceGeneration``.
@@ -73,15 +84,21 @@ def harden(
     Parameters
     ----------
     opponent, rival
-        A tuning target, a portfolio file, or any agent or its name.
+        A tuning target, a portfolio file, or any agent or its name. An instance space, its folder
+        or its file may take the opponent's place.
     agent
         A policy for ``InstanceGeneration``, or its name and ``settings``.
     configuration
         The opponent's: a target's parameters, a list of those for a portfolio, or the settings of
         an agent's name.
+    problem
+        The opponent's, if it is an agent that does not tell. The default is the TSP.
     measure
         By default the ``"ratio"`` if there is a rival, the ``"work"`` of a target that is judged by
         runtime or of one of our anytime solvers, and else the ``"gap"``.
+    gap, point
+        Where to go in a space: the number of a gap, by default the widest, or x and y. With either,
+        the name of one of our scenarios stands for its space.
     out
         A new or empty folder for the instances and the report.
     watch
@@ -90,25 +107,22 @@ def harden(
     began, workers = time.monotonic(), Workers(jobs, cluster)
     agent, name, used = named_agent(agent, "generation", settings)
     as_solver(agent, "generation", "l2o/InstanceGeneration-v0")
-    own = {"cutoff": cutoff, "instances": _paths(instances)}
-    first, title = named_opponent(opponent, configuration, **own)
-    second, other = (None, None) if rival is None else named_opponent(rival, **own)
-    measure = measure or ("ratio" if second else "work" if races(first) else "gap")
-    yardstick = load_yardstick(
-        first, measure=measure, rival=second, cutoff=cutoff, test_seeds=test_seeds
-    )
-    starts = _starts(first, n, distribution, instances, count)
-    if budget is None and (is_model(first) or has_fixed_runs(first)):
-        steps = MODEL_STEPS if is_model(first) else FIXED_RUN_STEPS
-        budget = min(steps * starts["count"], MAX_STEPS)
+    terms = {"configuration": configuration, "measure": measure, "rival": rival, "cutoff": cutoff}
+    if gap is not None or point is not None or is_space(opponent):
+        refuse_beside_space(**terms, problem=problem)
+        plan = _towards(opponent, gap, point)
+    else:
+        plan = _against(opponent, problem, _paths(instances), test_seeds, **terms)
+    yardstick = plan.yardstick
+    starts = _starts(yardstick, n, distribution, instances, count)
+    if budget is None and plan.steps:
+        budget = min(plan.steps * starts["count"], MAX_STEPS)
     env = InstanceGeneration(yardstick, **starts, budget=budget, jobs=jobs, cluster=cluster)
     with nullcontext() if out is None else folder.claimed(Path(out)):
         last, failures = _evolve(agent, env, seed, watch)
-        pairs = _conclude(env, last, out, workers)
-        report = Report(
-            opponent=title,
-            configuration=first.configurations if isinstance(first, Configured) else configuration,
-            rival=other,
+        pairs = _conclude(env, last, plan.report.stem, out, workers)
+        report = plan.report(
+            **plan.facts,
             agent=name,
             settings=used,
             seed=seed,
@@ -123,6 +137,40 @@ def harden(
         if out is not None:
             folder.write_report(Path(out), report, workers)
     return report
+
+
+def _against(
+    opponent: Any,
+    problem: str | None,
+    instances: tuple[Path, ...] | None,
+    test_seeds: int,
+    *,
+    configuration: Any,
+    measure: str | None,
+    rival: Any,
+    cutoff: float | None,
+) -> _Plan:
+    own: dict[str, Any] = {"cutoff": cutoff, "instances": instances}
+    first, title = named_opponent(opponent, configuration, problem, **own)
+    own["problem"] = first.editor.problem.name
+    second, other = (None, None) if rival is None else named_opponent(rival, **own)
+    measure = measure or ("ratio" if second else "work" if races(first) else "gap")
+    yardstick = load_yardstick(
+        first, measure=measure, rival=second, cutoff=cutoff, test_seeds=test_seeds
+    )
+    used = first.configurations if isinstance(first, Configured) else configuration
+    facts = {"opponent": title, "configuration": used, "rival": other}
+    steps = MODEL_STEPS if is_model(first) else FIXED_RUN_STEPS if has_fixed_runs(first) else None
+    return _Plan(yardstick, HardnessReport, facts, steps)
+
+
+def _towards(source: Any, gap: int | None, point: Any) -> _Plan:
+    if gap is not None and point is not None:
+        raise InputError("give a gap or a point, not both")
+    space = load_space(source)
+    return _Plan(
+        Destination.of(space, point if gap is None else gap), DistanceReport, {"space": space}
+    )
 
 
 def _evolve(
@@ -140,30 +188,34 @@ def _evolve(
 
 
 def _conclude(
-    env: InstanceGeneration, last: dict[str, Any] | None, out: PathLike | None, workers: Workers
+    env: InstanceGeneration,
+    last: dict[str, Any] | None,
+    stem: str,
+    out: PathLike | None,
+    workers: Workers,
 ) -> list[Pair]:
     """Save the kept instances before any further run, so that a second Ctrl-C leaves them."""
     pedigree = cast(Pedigree, env.pedigree)
-    starts, hard = pedigree.case.starts, [variant.instance for variant in pedigree.kept]
+    starts, new = pedigree.case.starts, [variant.instance for variant in pedigree.kept]
+    names = folder.file_names(stem, pedigree.editor, len(starts))
     if out is not None:
-        folder.write_instances(Path(out), pedigree.editor, starts, hard)
+        folder.write_instances(Path(out), pedigree.editor, names, starts, new)
     after, before = (last or env.outcome())["test_runs"], env.yardstick.test_runs(starts, workers)
     edits = Counter(change["start"] for change in pedigree.solution())
-    names = folder.file_names(pedigree.editor, len(starts))
-    return [Pair(x, starts[k], hard[k], edits[k], before[k], after[k]) for k, x in enumerate(names)]
+    return [Pair(x, starts[k], new[k], edits[k], before[k], after[k]) for k, x in enumerate(names)]
 
 
 def _starts(
-    opponent: Opponent, n: int | None, distribution: str | None, instances: Any, count: int | None
+    yardstick: Gauge, n: int | None, distribution: str | None, instances: Any, count: int | None
 ) -> dict[str, Any]:
-    """The environment's arguments for the starts: those given, a user's target's, or new ones."""
+    """The environment's arguments for the starts: those given, the gauge's own, or new ones."""
     usual = COUNT
     if instances is not None:
-        read = opponent.editor.problem.instances
+        read = yardstick.editor.problem.instances
         instances = [x for source in _paths(instances) or [instances] for x in read(source)]
         usual = len(instances)
-    elif (own := users_target(opponent)) and n is None and distribution is None:
-        usual = min(COUNT, len(own.training))
+    elif yardstick.stock and n is None and distribution is None:
+        usual = min(COUNT, yardstick.stock)
     elif n is None:
         n = SIZE
     count = usual if count is None else count

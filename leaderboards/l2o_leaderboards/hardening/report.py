@@ -1,15 +1,26 @@
-"""How much harder some instances have become."""
+"""What a run has made of its starts: how much harder they are, or how much nearer to a point."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from math import inf
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from l2o_envs.scenarios.hardening.yardstick import Tally, Yardstick
+from l2o_envs.scenarios.hardening.destination import Destination
+from l2o_envs.scenarios.hardening.gauge import Gauge, Tally
+from l2o_envs.scenarios.hardening.opponents import users_target
+from l2o_envs.scenarios.hardening.yardstick import Yardstick
+from l2o_envs.scenarios.instance_space.space import InstanceSpace
+from l2o_leaderboards.hardening.charting import draw_ways
 from l2o_leaderboards.statistics import resampled_sums
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_FACTS = "agent", "settings", "seed", "budget", "steps", "interrupted", "seconds", "failures"
 
 
 class Pair(NamedTuple):
@@ -37,8 +48,8 @@ class Pair(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Report:
-    """Hard instances and their starts, measured on fresh seeds and against a thorough reference.
+class Report[GaugeT: Gauge](ABC):
+    """New instances and their starts, and the cost of both.
 
     Attributes
     ----------
@@ -48,9 +59,6 @@ class Report:
         A report of each kind from the search's runs that ended by themselves without a result.
     """
 
-    opponent: str
-    configuration: Any
-    rival: str | None
     agent: str
     settings: dict[str, Any]
     seed: int
@@ -59,12 +67,30 @@ class Report:
     interrupted: bool
     seconds: float
     failures: list[str]
-    yardstick: Yardstick
+    yardstick: GaugeT
     pairs: list[Pair]
+
+    #: What the new instances' files are called.
+    stem: ClassVar[str]
+
+    @property
+    @abstractmethod
+    def title(self) -> str:
+        """That of its picture."""
+
+    @property
+    def has_references(self) -> bool:
+        """Whether the instances' optima were searched for."""
+        return False
+
+    @property
+    def charts(self) -> Mapping[str, Callable[[Axes], None]]:
+        """What draws each further picture, by its name."""
+        return {}
 
     @property
     def instances(self) -> list[Any]:
-        """The hard instances."""
+        """The new instances."""
         return [pair.instance for pair in self.pairs]
 
     @property
@@ -74,23 +100,53 @@ class Report:
 
     @property
     def after(self) -> Tally:
-        """All test runs of the hard instances."""
+        """All test runs of the new instances."""
         return Tally.pooled(pair.after for pair in self.pairs)
 
     @property
     def cost_before(self) -> float:
-        """The hardness of the starts."""
+        """The hardness of the starts, or their mean distance."""
         return self.before.hardness
 
     @property
     def cost_after(self) -> float:
-        """That of the hard instances. A run that reaches the cutoff counts as the cutoff."""
+        """That of the new instances. A run that reaches the cutoff counts as the cutoff."""
         return self.after.hardness
 
     @property
     def factor(self) -> float | None:
         """The cost after over the cost before, unless that was 0."""
         return _factor(self.before, self.after)
+
+    def figures(self) -> dict[str, Any]:
+        """All but the instances themselves."""
+        return {
+            **{name: getattr(self, name) for name in _FACTS},
+            "measure": self.yardstick.measure,
+            "unit": self.yardstick.unit,
+            "test_runs": self.after.runs,
+            **_compared(self.before, self.after),
+            "instances": [pair.figures() for pair in self.pairs],
+        }
+
+
+@dataclass(frozen=True)
+class HardnessReport(Report[Yardstick]):
+    """Hard instances and their starts, measured on fresh seeds and against a thorough reference."""
+
+    opponent: str
+    configuration: Any
+    rival: str | None
+
+    stem = "hard"
+
+    @property
+    def title(self) -> str:
+        return f"{self.opponent}, before and after: {self.yardstick.measure} on fresh seeds"
+
+    @property
+    def has_references(self) -> bool:
+        return bool(self.yardstick.editor.reference) and not users_target(self.yardstick.opponent)
 
     @cached_property
     def factor_interval(self) -> tuple[float, float | None] | None:
@@ -109,20 +165,53 @@ class Report:
         return (low, high if high < inf else None) if len(drawn) > 1 and low < inf else None
 
     def figures(self) -> dict[str, Any]:
-        """All but the instances themselves."""
-        yardstick = self.yardstick
-        facts = (field.name for field in fields(self) if field.name not in ("yardstick", "pairs"))
-        cutoff = yardstick.cap(max(instance.n for instance in self.instances))
+        cutoff = self.yardstick.cap(max(instance.n for instance in self.instances))
         return {
-            **{name: getattr(self, name) for name in facts},
-            "measure": yardstick.measure,
-            "unit": yardstick.unit,
+            "opponent": self.opponent,
+            "configuration": self.configuration,
+            "rival": self.rival,
+            **super().figures(),
             "cutoff": cutoff if cutoff < inf else None,
-            "test_runs": self.after.runs,
-            **_compared(self.before, self.after),
             "factor_interval": self.factor_interval,
-            "instances": [pair.figures() for pair in self.pairs],
         }
+
+
+@dataclass(frozen=True)
+class DistanceReport(Report[Destination]):
+    """Instances that were moved towards a point of a space, and their starts."""
+
+    space: InstanceSpace
+
+    stem = "new"
+
+    @property
+    def title(self) -> str:
+        return "{}, before and after: the distance from {:.2f}, {:.2f}".format(
+            self.space.name, *self.yardstick.point
+        )
+
+    @property
+    def charts(self) -> Mapping[str, Callable[[Axes], None]]:
+        point, ways = self.yardstick.point, np.array(self.positions)
+        return {"map": lambda axes: draw_ways(axes, self.space.coordinates, point, ways)}
+
+    @property
+    def clearance(self) -> float:
+        """How far the point is from the nearest of the space's own instances."""
+        return float(self.space.mesh.clearance(np.array(self.yardstick.point)))
+
+    @cached_property
+    def positions(self) -> list[tuple[tuple[float, float], tuple[float, float]]]:
+        """The x and y of each start, and of what it has become."""
+        position = self.yardstick.position
+        return [(position(pair.start), position(pair.instance)) for pair in self.pairs]
+
+    def figures(self) -> dict[str, Any]:
+        figures = super().figures()
+        for row, (before, after) in zip(figures["instances"], self.positions, strict=True):
+            row |= {"position_before": before, "position_after": after}
+        aim = {"space": self.space.name, "point": self.yardstick.point, "clearance": self.clearance}
+        return aim | figures
 
 
 def _compared(before: Tally, after: Tally) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from l2o_envs.core.problem import PathLike
 from l2o_envs.problems import problem_of
 from l2o_envs.scenarios.catalog import RECORDED, has_runs, load_scenario
 from l2o_envs.scenarios.files.assembly import Objective
-from l2o_envs.scenarios.instance_space.fitting import Features, fit_space
+from l2o_envs.scenarios.instance_space.fitting import USUAL_FEATURES, Features, fit_space
 from l2o_envs.scenarios.instance_space.placing import (
     label_of,
     named_instances,
@@ -20,8 +20,6 @@ from l2o_envs.scenarios.instance_space.placing import (
 from l2o_envs.scenarios.instance_space.space import SPACE_FILE, InstanceSpace
 from l2o_envs.scenarios.table import RunTable
 from l2o_leaderboards.instance_space.report import SpaceReport
-
-_USUAL_FEATURES = 10
 
 
 def analyze_space(
@@ -68,7 +66,7 @@ def analyze_space(
         source: Any = scenario
         options: Any = {"features": features, "cutoff": cutoff, "objective": objective}
         table = None if scenario is None else load_scenario(source, **options)
-        most = _USUAL_FEATURES if most_features is None else most_features
+        most = USUAL_FEATURES if most_features is None else most_features
         name = label_of(instances) if table is None else table.name
         space = fit_space(name, _features(table, instances, problem), table, most)
     elif any(x is not None for x in (features, instances, cutoff, objective, most_features)):
