@@ -89,7 +89,7 @@ def is_optimal(instance):
     )
 
 
-instances = [x for name in CONTESTS for x in board(name)]
+instances = [x for name in ("harden-lk", "harden-neural") for x in board(name)]
 print()
 instances += [x for each in RIVALRIES for x in rivalry(*each)]
 proven = sum(map(is_optimal, instances))

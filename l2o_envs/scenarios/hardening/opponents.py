@@ -137,7 +137,7 @@ def _solving(source: Any, problem: str) -> Solving | None:
     if isinstance(source, Solver) or (isinstance(source, str) and source not in TARGETS):
         for editor in map(editor_of, EDITORS):
             for name, kind in editor.provers.items():
-                if source == name or type(source) is kind:
+                if source == name or isinstance(source, kind):
                     return Proving(kind() if source == name else source, editor)
     return Solving(source, editor_of(problem)) if isinstance(source, Solver) else None
 

@@ -21,7 +21,7 @@ from l2o_envs.scenarios.hardening.yardstick import Yardstick
 from l2o_leaderboards.benchmark import Benchmark, Case
 from l2o_leaderboards.references import DIGEST_LENGTH, Reference, read_references
 
-CITIES = 50
+CITIES, ITEMS = 50, 30
 _SEEDS = {"test": 7101, "validation": 7102, "uniform": 7103}
 
 _load_once = cache(l2o_zoo.load)
@@ -55,12 +55,15 @@ class Contest:
     episodes: int
     steps: int
     rests_on: tuple[str, ...] = ()
+    n: int = CITIES
+    parts: str = "cities"
 
     def benchmark(self) -> Benchmark:
         """Its row of the catalog."""
+        size = f"{self.n} {self.parts}"
         return Benchmark(
             self.name,
-            f"{self.summary}, in {self.episodes} episodes of {self.steps} steps on {CITIES} cities",
+            f"{self.summary}, in {self.episodes} episodes of {self.steps} steps on {size}",
             "generation",
             {split: partial(self._cases, split) for split in ("test", "validation")},
             environment="l2o/InstanceGeneration-v0",
@@ -92,7 +95,7 @@ class Contest:
 
     def _draw(self, split: str, count: int) -> list[Hardening]:
         editor = (yardstick := self.yardstick()).editor
-        drawn = editor.problem.generate(CITIES, count, "uniform", _SEEDS[split])
+        drawn = editor.problem.generate(self.n, count, "uniform", _SEEDS[split])
         return [Hardening(yardstick, [editor.adopt(x)], f"#{k}") for k, x in enumerate(drawn)]
 
 
@@ -111,6 +114,11 @@ def _attention() -> Yardstick:
     return Yardstick(Solving(ZooSolver("tsp-attention"), editor_of("tsp")), "gap", test_seeds=1)
 
 
+@cache
+def _combo() -> Yardstick:
+    return load_yardstick("combo", cutoff=1e9)
+
+
 CONTESTS = {
     contest.name: contest
     for contest in (
@@ -122,6 +130,15 @@ CONTESTS = {
             8,
             50,
             ("torch",),
+        ),
+        Contest(
+            "harden-knapsack",
+            "combo's work over that on uniform instances",
+            _combo,
+            10,
+            150,
+            n=ITEMS,
+            parts="items",
         ),
     )
 }

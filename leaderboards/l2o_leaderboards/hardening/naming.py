@@ -62,8 +62,8 @@ def _named(
         _check_names_an_agent(source)
     if problem not in (None, *_PROBLEMS):
         raise InputError(f"an agent is an opponent for {' or '.join(_PROBLEMS)}, not {problem!r}")
-    named = (x for x in _PROBLEMS if isinstance(source, str) and is_baseline(source, x))
-    problem = problem or next(named, None)
+    named = [x for x in _PROBLEMS if isinstance(source, str) and is_baseline(source, x)]
+    problem = named[0] if named and problem not in named else problem
     agent, name, _ = named_agent(source, problem or _PROBLEMS[0], configuration)
     solver = as_solver(agent, problem := problem or _problem_of(agent))
     solver = solver if isinstance(solver, AnytimeSolver) else _Lenient(solver)
