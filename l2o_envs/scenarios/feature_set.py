@@ -1,6 +1,6 @@
 """Computing groups of features, each at a price that does not depend on what came before."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -76,6 +76,11 @@ class FeatureSet[InstanceT: Instance, SurveyT: _Survey]:
         for group in chosen:
             features |= zip(group.features, self._enter(ledger, group).values.tolist(), strict=True)
         return features
+
+    def covering(self, instance: InstanceT, names: Collection[str] | None) -> dict[str, float]:
+        """The features of those groups that have one of the names, or with ``None`` of all."""
+        wanted = (x for x in self.groups if names is None or not {*names}.isdisjoint(x.features))
+        return self.describe(instance, [group.name for group in wanted])
 
     def _enter(self, ledger: _Ledger[SurveyT], group: FeatureGroup) -> Measurement:
         _, survey, measured = ledger

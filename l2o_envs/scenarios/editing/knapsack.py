@@ -11,7 +11,7 @@ from l2o_envs.problems.knapsack.instance import KnapsackInstance
 from l2o_envs.problems.knapsack.mutators import MUTATORS, largest, mutate
 from l2o_envs.problems.knapsack.problem import KNAPSACK
 from l2o_envs.scenarios.editing.editor import Editor, Reference
-from l2o_envs.scenarios.knapsack.features import knapsack_features
+from l2o_envs.scenarios.knapsack.features import FEATURES
 from l2o_envs.solvers.knapsack.bellman import Bellman
 from l2o_envs.solvers.knapsack.combo import Combo, Minknap
 from l2o_envs.solvers.knapsack.expknap import Expknap
@@ -25,7 +25,7 @@ def _adopt(knapsack: KnapsackInstance) -> KnapsackInstance:
     profits, weights, capacity = knapsack.profits, knapsack.weights, knapsack.capacity
     if not capacity:
         raise InputError(f"{knapsack.name or 'it'} has no capacity, so no edit can make it hard")
-    if max(profits.max(), weights.max(), capacity) > (most := largest(knapsack.n)):
+    if max(int(profits.max()), int(weights.max()), capacity) > (most := largest(knapsack.n)):
         raise InputError(
             f"{knapsack.name or 'it'} has too many digits to edit: without the decimal point, a "
             f"number may be at most {most:,}"
@@ -64,7 +64,7 @@ EDITOR = Editor(
         *("distinct_weights", "log_tiers", "lightest_tier", "dominant_pairs"),
         *("log_core_efficiencies", "log_greedy_gap", "fixed_share"),
     ),
-    describe=lambda knapsack, names: knapsack_features(knapsack),
+    describe=FEATURES.covering,
     view=_view,
     reference=reference,
     cutoff=_cutoff,

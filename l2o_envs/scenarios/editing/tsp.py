@@ -1,6 +1,5 @@
 """Editing TSP instances. Their cities lie on a grid, as in a TSPLIB file of type ``EUC_2D``."""
 
-from collections.abc import Collection
 from functools import lru_cache, partial
 
 import numpy as np
@@ -13,7 +12,7 @@ from l2o_envs.problems.tsp import mutators
 from l2o_envs.problems.tsp.instance import TSPInstance
 from l2o_envs.problems.tsp.problem import TSP
 from l2o_envs.scenarios.editing.editor import Editor, Reference
-from l2o_envs.scenarios.tsp.features import GROUPS, tsp_features
+from l2o_envs.scenarios.tsp.features import FEATURES
 from l2o_envs.scenarios.tsp.targets import best_known, cutoff_for, reference_ticks
 
 SIDE = mutators.STEPS
@@ -50,11 +49,6 @@ def _view(instance: TSPInstance) -> Floats:
     return places / SIDE if ours else instance.points
 
 
-def _describe(instance: TSPInstance, names: Collection[str] | None) -> dict[str, float]:
-    wanted = (x.name for x in GROUPS if names is None or any(n in x.features for n in names))
-    return tsp_features(instance, wanted)
-
-
 @lru_cache(maxsize=256)
 def reference(instance: TSPInstance, thorough: bool) -> Reference:
     """The best tour's length. An opponent and its rival share the search for it."""
@@ -72,7 +66,7 @@ EDITOR = Editor(
         *("nearest_spacing", "nearest_variation", "nearest_cosine", "neighbor_ties"),
         *("knn5_weak_largest", "tree_edge_variation", "tree_leaves", "tree_widest_split"),
     ),
-    describe=_describe,
+    describe=FEATURES.covering,
     view=_view,
     reference=reference,
     cutoff=cutoff_for,

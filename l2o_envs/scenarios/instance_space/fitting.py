@@ -54,7 +54,7 @@ class Features(NamedTuple):
         if -1 in rows:
             raise InputError(f"{names[rows.index(-1)]} has runs, but is none of the instances")
         if len(set(rows)) < len(rows):
-            twice = self.instances[np.bincount(rows).argmax()]
+            twice = self.instances[int(np.bincount(rows).argmax())]
             raise InputError(f"the runs have several instances with the name of {twice}")
         columns = {feature: column[rows] for feature, column in self.columns.items()}
         return self._replace(instances=names, columns=columns)

@@ -243,7 +243,7 @@ _BOUNDS = FeatureGroup(
     ),
     requires=("break_item",),
 )
-_FEATURES = FeatureSet(
+FEATURES = FeatureSet(
     _Survey,
     {
         _SIZE: _size,
@@ -254,4 +254,4 @@ _FEATURES = FeatureSet(
         _BOUNDS: _bounds,
     },
 )
-GROUPS, measure, knapsack_features = _FEATURES.groups, _FEATURES.measure, _FEATURES.describe
+GROUPS, measure, knapsack_features = FEATURES.groups, FEATURES.measure, FEATURES.describe

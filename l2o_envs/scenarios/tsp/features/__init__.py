@@ -9,5 +9,5 @@ from l2o_envs.scenarios.feature_set import FeatureSet
 from l2o_envs.scenarios.tsp.features.groups import FUNCTIONS
 from l2o_envs.scenarios.tsp.features.survey import Survey
 
-_FEATURES = FeatureSet(Survey, FUNCTIONS)
-GROUPS, measure, tsp_features = _FEATURES.groups, _FEATURES.measure, _FEATURES.describe
+FEATURES = FeatureSet(Survey, FUNCTIONS)
+GROUPS, measure, tsp_features = FEATURES.groups, FEATURES.measure, FEATURES.describe
