@@ -123,9 +123,9 @@ def fit(
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Fit a selector to all instances, or for tsp to the training split, and store it."""
+    """Fit a selector to all instances, or on tsp and knapsack to the training split; store it."""
     table = _load(scenario, features, costs, cutoff, objective)
-    if table.origin is not None:  # the last fold of a scenario of ours is a board's test split
+    if table.origin is not None:  # the last fold of a scenario of ours is its test split
         table = table.training()
     selector = load_agent(agent, "selection", **options.parse_settings(settings))
     summary = f"the selector {agent}, fitted to {len(table):,} instances of {table.name}"
@@ -143,7 +143,7 @@ def predict(
     model: Annotated[str, Argument(help="A folder from 'l2o select fit', or zoo:NAME.")],
     files: Annotated[
         list[Path] | None,
-        Argument(help="Files of features; for a selector of tsp, instance files or folders."),
+        Argument(help="Files of features; for a selector of tsp or knapsack, instance files."),
     ] = None,
     features: Features = None,
     out: Annotated[Path | None, Option(help="Write the choices to this CSV file.")] = None,

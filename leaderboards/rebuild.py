@@ -2,7 +2,7 @@
 
 python leaderboards/rebuild.py references tsp100 --agent exact
 python leaderboards/rebuild.py uniform harden-lk
-python leaderboards/rebuild.py scenario --jobs 2
+python leaderboards/rebuild.py scenario tsp --jobs 2
 python leaderboards/rebuild.py best-known vrp
 python leaderboards/rebuild.py surrogates --target tsp-lk
 python leaderboards/rebuild.py heuristic-lines bnb-heuristic-gisp
@@ -32,7 +32,7 @@ from l2o_cli.output import printable
 from l2o_envs import Budget, InputError
 from l2o_envs.core.parallel import Workers
 from l2o_envs.envs.configuration import Configuration
-from l2o_envs.scenarios.tsp.recording import record
+from l2o_envs.scenarios.catalog import recording_of
 from l2o_envs.scenarios.tuning.catalog import load_target
 from l2o_envs.scenarios.tuning.space import Values
 from l2o_envs.scenarios.tuning.target import Target
@@ -103,9 +103,9 @@ def uniform(benchmark: str, count: int = 400) -> None:
 
 
 @app.command()
-def scenario(journal: Path = Path("runs/tsp-scenario.jsonl"), jobs: int = 1) -> None:
-    """Record the TSP selection scenario, going on from the journal if there is one."""
-    record(journal, jobs)
+def scenario(name: str, folder: Path = Path("runs"), jobs: int = 1) -> None:
+    """Record a selection scenario, going on from its journal in the folder if there is one."""
+    recording_of(name).record(folder / f"{name}-scenario.jsonl", jobs)
 
 
 @app.command()

@@ -51,7 +51,7 @@ class SolverSelection(gymnasium.Env[Observation, Any]):
     Parameters
     ----------
     scenario
-        ``"tsp"``, an ASlib folder, a folder of CSV files, or a ``RunTable``.
+        ``"tsp"``, ``"knapsack"``, an ASlib folder, a folder of CSV files, or a ``RunTable``.
     split, fold
         ``"test"`` plays the instances of the fold, by default the last, and ``"train"`` the others.
     n, distribution, instances

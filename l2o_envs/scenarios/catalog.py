@@ -5,16 +5,20 @@ from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 
-from l2o_envs.core.errors import InputError
+from l2o_envs.core.errors import InputError, choose
 from l2o_envs.core.problem import PathLike
 from l2o_envs.scenarios.files.aslib import files_in, read_aslib
 from l2o_envs.scenarios.files.assembly import Objective
 from l2o_envs.scenarios.files.csv_runs import read_runs
 from l2o_envs.scenarios.files.sheet import plain
 from l2o_envs.scenarios.table import RunTable
+lazy from l2o_envs.scenarios.recording import Recording
 
 #: The tables that come with the package.
-RECORDED = {"tsp": "l2o_envs.scenarios.tsp.recording:recorded_table"}
+RECORDED = {
+    "tsp": "l2o_envs.scenarios.tsp.recording:RECORDING",
+    "knapsack": "l2o_envs.scenarios.knapsack.recording:RECORDING",
+}
 
 _ASLIB = {"description.txt", "algorithm_runs.arff"}
 #: What the CSV files of a folder may be called.
@@ -58,6 +62,12 @@ def load_scenario(
     return table if cutoff is None else table.with_cutoff(cutoff)
 
 
+def recording_of(name: str) -> Recording:
+    """Load one of our scenarios, with the means to record it again."""
+    recording: Recording = resolve_name(choose("scenario", name, RECORDED))
+    return recording
+
+
 def has_runs(folder: Path) -> bool:
     """Whether a folder holds a scenario."""
     files = files_in(folder)
@@ -69,8 +79,7 @@ def _recorded(source: RunTable | PathLike, cutoff: float | None) -> RunTable | N
     if isinstance(source, RunTable):
         return source
     if str(source) in RECORDED:
-        table: RunTable = resolve_name(RECORDED[str(source)])()
-        return table
+        return recording_of(str(source)).table
     path = Path(source)
     if not path.exists():
         names = ", ".join(RECORDED)

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import l2o_zoo
+from l2o_envs.problems.knapsack.problem import KNAPSACK
 
 
 @pytest.fixture
@@ -69,6 +70,15 @@ def test_the_zoos_selector_advises_on_an_instance_file(l2o):
     (advice,) = json.loads(l2o("select predict zoo:tsp-selector box.tsp --json")[1])
     assert advice["instance"] == "box"
     assert advice["plan"][-1].startswith("run ")
+
+
+def test_a_selector_fitted_to_knapsack_advises_on_instance_files(l2o):
+    assert l2o("select fit knapsack --agent knn --out model")[0] == 0
+    Path("hard").mkdir()
+    for seed, instance in enumerate(KNAPSACK.generate(1000, 2, "multi-group")):
+        KNAPSACK.write(Path(f"hard/{seed}.kp"), instance)
+    advice = json.loads(l2o("select predict model hard --json")[1])
+    assert [(row["instance"], row["solver"]) for row in advice] == [("0", "combo"), ("1", "combo")]
 
 
 def test_fitting_to_our_scenario_leaves_the_boards_test_split_out(l2o):

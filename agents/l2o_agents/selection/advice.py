@@ -9,7 +9,7 @@ import numpy as np
 from l2o_agents.selection.selector import Selector
 from l2o_envs.core.errors import InputError, blame
 from l2o_envs.core.problem import Instance
-from l2o_envs.scenarios.catalog import RECORDED, load_scenario
+from l2o_envs.scenarios.catalog import RECORDED, recording_of
 from l2o_envs.scenarios.files.csv_features import read_features
 from l2o_envs.scenarios.menu import Menu
 from l2o_envs.scenarios.selection import LiveScenario
@@ -34,7 +34,7 @@ def advise(selector: object, files: Sequence[Path], features: Path | None = None
     if not isinstance(selector, Selector):
         raise InputError("this model is no selector")
     menu = selector.menu
-    ours = (table.origin for table in map(load_scenario, RECORDED) if _alike(table.menu, menu))
+    ours = (each.live for each in map(recording_of, RECORDED) if _alike(each.menu, menu))
     live = next(ours, None)
     if not files and features is None:
         raise InputError(f"name a file of {'instances' if live else 'features'}")

@@ -183,8 +183,9 @@ class CTAS(Selector):
 
 def _with_cities(instance: object) -> TSPInstance:
     if not isinstance(instance, TSPInstance):
+        name = getattr(instance, "name", instance)
         raise InputError(
-            f"ctas looks at the cities of TSP instances, and the scenario has none for {instance}; "
+            f"ctas looks at the cities of TSP instances, and the scenario has none for {name}; "
             "choose a selector that reads features"
         )
     return instance

@@ -7,10 +7,10 @@ instances in one compiled call, and an environment takes the generator as its ``
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from numbers import Real
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -190,6 +190,12 @@ class MultiGroup(Generator):
         whole_number("b", self.b, 1, 10**6)
         _check("f", self.f, 1)
         _check("eps", self.eps, 1)
+
+    @classmethod
+    def from_grid(cls, rng: np.random.Generator) -> Self:
+        """One of the published settings, each as likely as the others."""
+        values: dict[str, Any] = {x.name: rng.choice(GRID[x.name]).item() for x in fields(cls)}
+        return cls(**values)
 
     @cached_property
     def levels(self) -> list[int]:

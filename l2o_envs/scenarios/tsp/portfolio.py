@@ -3,8 +3,8 @@
 from itertools import product
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from l2o_envs.core.arrays import Floats
 from l2o_envs.problems.tsp.instance import TSPInstance
 from l2o_envs.problems.tsp.problem import TSP
 from l2o_envs.scenarios.race import race
@@ -22,7 +22,7 @@ SOLVERS: dict[str, AnytimeSolver[TSPInstance]] = {
 }
 FAMILIES = ("uniform", "explosion", "implosion", "expansion", "cluster", "grid")
 SIZES = (100, 200, 300, 400, 500)
-COUNT, SEEDS, FOLDS = 1200, 5, 4
+COUNT, SEEDS = 1200, 5
 CUTOFF = 5e8
 _FIRST_SEED = 7_000_000
 
@@ -44,7 +44,7 @@ def solver_seed(instance: TSPInstance, repetition: int) -> int:
     return int(instance.digest[:9], 16) + repetition
 
 
-def record_runs(instance: TSPInstance) -> tuple[float, Floats]:
+def record_runs(instance: TSPInstance) -> dict[str, ArrayLike]:
     """The best known length, and each solver's ticks to reach it with each seed.
 
     A run that finds a shorter tour sets a new target, and all that finished are made again.
@@ -58,4 +58,4 @@ def record_runs(instance: TSPInstance) -> tuple[float, Floats]:
                     target, runtimes[np.isfinite(runtimes)] = found, 0
                     break
                 runtimes[row, seed] = outcome.value
-    return target, runtimes
+    return {"best_known": target, "ticks": runtimes}
