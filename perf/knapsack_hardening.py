@@ -16,6 +16,7 @@ from l2o_envs.scenarios.hardening.setup import load_yardstick
 from l2o_leaderboards import load_agent
 from l2o_leaderboards.playing import steps_of
 
+#: The mutators were tried on lower seeds.
 FIRST_SEED = 5000
 SETTINGS = list(product(*(GRID[name] for name in ("g", "f", "eps", "s", "b"))))
 
@@ -24,9 +25,9 @@ def evolved(yardstick, start, agent, seed):
     env = InstanceGeneration(yardstick, instances=[start], budget=len(SETTINGS) - 1)
     observation, info = env.reset(seed=seed)
     for _ in steps_of(load_agent(agent, "generation"), env, observation, info | {"seed": seed}):
-        if env.pedigree.hardness >= yardstick.cutoff:
+        if env.pedigree.cost >= yardstick.cutoff:
             break
-    return env.pedigree.hardness
+    return env.pedigree.cost
 
 
 def main(
@@ -40,7 +41,7 @@ def main(
     grid = [MultiGroup(int(capacity), *setting) for setting in SETTINGS]
     for seed in range(FIRST_SEED, FIRST_SEED + repetitions):
         rng = np.random.default_rng(seed)
-        drawn = max(yardstick.tally(generator(rng, n), [0]).hardness for generator in grid)
+        drawn = max(yardstick.tally(generator(rng, n), [0]).cost for generator in grid)
         found = evolved(yardstick, rng.choice(grid)(rng, n), agent, seed)
         factors.append(found / drawn)
         capped = ", at the cutoff" * (max(found, drawn) >= cutoff)
