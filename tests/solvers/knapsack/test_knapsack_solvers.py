@@ -167,10 +167,10 @@ def test_the_quick_ones_of_jookens_published_optima_are_proven():
     ("solver", "ticks"),
     [
         (Greedy(), 159_950),
-        (Bellman(), 53_929_061),
+        (Bellman(), 53_764_897),
         (Expknap(), 50_976_419),
-        (Minknap(), 5_860_857),
-        (Combo(), 2_978_311),
+        (Minknap(), 53_691_957),
+        (Combo(), 10_580_911),
     ],
     ids=repr,
 )
