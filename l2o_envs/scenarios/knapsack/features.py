@@ -164,7 +164,7 @@ def _bounds(survey: _Survey) -> Features:
         "fixed_share": 1 - free / n,
         "log_free_items": _log_amount(free),
         "log_more_items": _log_amount(most - items.critical),
-        "log_fewer_items": _log_amount(max(items.critical + 1 - fewest, 0)),
+        "log_fewer_items": _log_amount(max(items.critical + 1 - int(fewest), 0)),
     }
 
 
