@@ -124,9 +124,7 @@ def _coordinates(text: str) -> tuple[float, float]:
 
 
 def _remark(standing: Standing) -> str:
-    return (
-        f"{standing.steps:,} steps; the kept ones seem at {standing.hardness:.3g} {standing.unit}"
-    )
+    return f"{standing.steps:,} steps; the kept ones seem at {standing.cost:.3g} {standing.unit}"
 
 
 def _print_report(report: Any) -> None:
@@ -139,7 +137,7 @@ def _steps(report: Report[Any]) -> str:
 
 def _print_distances(report: DistanceReport) -> None:
     figures, where = report.figures(), "{:.2f}, {:.2f}".format
-    point = where(*report.yardstick.point)
+    point = where(*report.gauge.point)
     print(
         printable(
             f"Moved towards {point} in {report.space.name} by {report.agent}: {_steps(report)}"
@@ -157,12 +155,11 @@ def _print_distances(report: DistanceReport) -> None:
     means = f"{report.cost_before:.3f}", f"{report.cost_after:.3f}"
     header = ["distance", "start", "n>", "edits>", "before>", "after>", "now at>"]
     print_table(header, [*rows, [f"all {len(report.pairs):,}", "", "", "", *means]])
-    nearer = sum(pair.after.hardness < report.clearance for pair in report.pairs)
     print(
         f"\nThe nearest of the space's own instances is {report.clearance:.3f} from the point. "
-        f"Nearer than that: {nearer:,} of the {len(report.pairs):,} new ones."
+        f"Nearer than that: {report.nearer:,} of the {len(report.pairs):,} new ones."
     )
-    if not nearer:
+    if not report.nearer:
         print("A higher --budget or other starts may help, or no instance may lie there.")
 
 
@@ -198,7 +195,7 @@ def _row(figures: dict[str, Any]) -> list[object]:
 
 def _verdict(report: HardnessReport) -> list[str]:
     before, after, interval = report.before, report.after, report.factor_interval
-    seeds = report.yardstick.test_seeds
+    seeds = report.gauge.test_seeds
     lines = [f"Each instance was run with {seeds:,} fresh seed{'s' * (seeds > 1)}."]
     if interval:
         low, high = interval

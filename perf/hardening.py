@@ -71,8 +71,8 @@ def rivalry(slower, faster, steps):
         starts += info["instance"].starts
         made += last["instances"]
         tallies += last["tallies"]
-    for label, each in ("uniform", env.yardstick.judge(starts)), (f"{steps} steps", tallies):
-        ratios, whole = [tally.hardness for tally in each], Tally.pooled(each).hardness
+    for label, each in ("uniform", env.gauge.judge(starts)), (f"{steps} steps", tallies):
+        ratios, whole = [tally.cost for tally in each], Tally.pooled(each).cost
         print(
             f"{slower} over {faster}, {label}: {whole:.1f} on the set; geometric mean",
             f"{geometric_mean(ratios)} of {np.round(ratios, 1)}",

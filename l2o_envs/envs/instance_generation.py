@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 #: The steps for each start, unless a budget is given.
 STEPS = 200
 #: That of levels and offsets.
-_BOUND = 100.0
+_BOUND = 1000.0
 
 
 class InstanceGeneration(gymnasium.Env[Observation, Any]):
@@ -55,8 +55,8 @@ class InstanceGeneration(gymnasium.Env[Observation, Any]):
     one whose turn is next: ``kept_level``, ``kept_features``, and a ``view`` with a row for each
     city, customer or variable, padded with -1. The share of the steps ``remaining``.
 
-    With a space, the level is the logarithm of the starts' mean distance over the instance's, each
-    with 0.05 added. The ``offset`` and the ``kept_offset`` lead from the instances to the point.
+    With a space, the level is ten times the distance by which the instance is nearer to the point
+    than the starts are. The ``offset`` and the ``kept_offset`` are the ways to the point.
 
     Rewards
     -------
@@ -117,23 +117,23 @@ class InstanceGeneration(gymnasium.Env[Observation, Any]):
         render_mode: str | None = None,
         **measuring: Any,
     ) -> None:
-        self.yardstick = yardstick = load_gauge(opponent, space, point, **measuring)
-        self._starts = starts = Starts(yardstick, n, distribution, instances, count)
+        self.gauge = gauge = load_gauge(opponent, space, point, **measuring)
+        self._starts = starts = Starts(gauge, n, distribution, instances, count)
         budget = min(STEPS * starts.count, MAX_STEPS) if budget is None else budget
         steps = whole_number("the budget", budget, 1, MAX_STEPS)
-        self.brief = Commission(tuple(yardstick.editor.mutators), steps)
-        usual = yardstick.repeats
+        self.brief = Commission(tuple(gauge.editor.mutators), steps)
+        usual = gauge.repeats
         self._repeats = whole_number("repeats", usual if repeats is None else repeats, 1, 1000)
         self._workers, self.render_mode = Workers(jobs, cluster), checked_render_mode(render_mode)
         self.action_space = box(-1, 1, self.brief.width)
-        self.observation_space = _observation_space(yardstick, starts)
+        self.observation_space = _observation_space(gauge, starts)
         self.pedigree: Pedigree | None = None
         self.steps, self._origin, self._paid, self._seed_offset = steps, 0.0, 0.0, 0
 
     @staticmethod
     def arguments_for(case: Hardening) -> dict[str, Any]:
         """The arguments of an environment that can play a case."""
-        return {"opponent": case.yardstick, "instances": case.starts}
+        return {"opponent": case.gauge, "instances": case.starts}
 
     def encode(
         self, edit: Edit | None = None, instance: int | None = None, keep: bool | None = None
@@ -158,7 +158,7 @@ class InstanceGeneration(gymnasium.Env[Observation, Any]):
                 raise StartFailsError(f"a solver fails before any edit: {tally.failure}")
             start.tally = tally
         self.pedigree, self.steps, self._paid, self._latest = pedigree, 0, 0.0, starts[0]
-        self._origin = self.yardstick.level(pedigree.hardness)
+        self._origin = self.gauge.level(pedigree.cost)
         self.brief = replace(self.brief, starts=tuple(map(self._finding, starts)))
         return self._observe(pedigree), {"instance": case, "brief": self.brief}
 
@@ -196,20 +196,18 @@ class InstanceGeneration(gymnasium.Env[Observation, Any]):
         seeds = (self._seed_offset + step * self._repeats + np.arange(count)) % TRAINING_SEEDS
         rows = seeds.reshape(len(variants), -1).tolist()
         jobs = zip((variant.instance for variant in variants), rows, strict=True)
-        return iter(list(self._workers.map(partial(_tally, self.yardstick), jobs)))
+        return iter(list(self._workers.map(partial(_tally, self.gauge), jobs)))
 
     def _conclude(self, pedigree: Pedigree, tally: Tally) -> Step:
         info: dict[str, Any] = {"failure": tally.failure} if tally.failure else {}
         if ended := self.steps == self.brief.budget:
             info |= self.outcome()
-        due = self.episode_return(info["objective"] if ended else pedigree.hardness)
+        due = self.episode_return(info["objective"] if ended else pedigree.cost)
         reward, self._paid = due - self._paid, due
         return self._observe(pedigree), reward, ended, False, info
 
     def _finding(self, variant: Variant) -> Finding:
-        return Finding(
-            variant.number, self.episode_return(variant.tally.hardness), variant.features
-        )
+        return Finding(variant.number, self.episode_return(variant.tally.cost), variant.features)
 
     def _observe(self, pedigree: Pedigree) -> Observation:
         kept = pedigree.kept[self.steps % len(pedigree.kept)]
@@ -224,7 +222,7 @@ class InstanceGeneration(gymnasium.Env[Observation, Any]):
             "number": np.log1p([latest.instance]),
             "remaining": np.array([1 - self.steps / self.brief.budget]),
             "view": view,
-            **_hints(self.yardstick, self._latest.tally, kept.tally),
+            **_hints(self.gauge, self._latest.tally, kept.tally),
         }
 
     def outcome(self) -> dict[str, Any]:
@@ -235,11 +233,11 @@ class InstanceGeneration(gymnasium.Env[Observation, Any]):
         """
         pedigree = self._current()
         instances = [variant.instance for variant in pedigree.kept]
-        runs = self.yardstick.test_runs(instances, self._workers)
+        runs = self.gauge.test_runs(instances, self._workers)
         tallies = [*map(Tally.pooled, runs)]
         return {
             "illegal_action": False,
-            "objective": Tally.pooled(tallies).hardness,
+            "objective": Tally.pooled(tallies).cost,
             "solution": pedigree.solution(),
             "instances": instances,
             "tallies": tallies,
@@ -252,7 +250,7 @@ class InstanceGeneration(gymnasium.Env[Observation, Any]):
 
     def episode_return(self, objective: float) -> float:
         """What this episode's rewards sum to if it ends with that objective."""
-        return self.yardstick.level(objective) - self._origin
+        return self.gauge.level(objective) - self._origin
 
     def render(self) -> Any:
         """The instance last measured, with ``render_mode="rgb_array"``."""
@@ -261,9 +259,7 @@ class InstanceGeneration(gymnasium.Env[Observation, Any]):
     def _draw(self, axes: Axes) -> None:
         axes.set_position((0.1, 0.1, 0.85, 0.82))
         self._current().editor.problem.draw(axes, self._latest.instance, np.empty(0, int))
-        axes.set_title(
-            f"step {self.steps}: {self._latest.tally.hardness:.3g} {self.yardstick.unit}"
-        )
+        axes.set_title(f"step {self.steps}: {self._latest.tally.cost:.3g} {self.gauge.unit}")
 
     def _current(self) -> Pedigree:
         if self.pedigree is None:
@@ -283,18 +279,18 @@ def _independent(probes: Sequence[Probe], most: int) -> Iterator[list[Probe]]:
     return (list(probes[a:b]) for a, b in zip(cuts, [*cuts[1:], None], strict=False))
 
 
-def _tally(yardstick: Gauge, job: tuple[Any, list[int]]) -> Tally:
-    return yardstick.tally(*job)
+def _tally(gauge: Gauge, job: tuple[Any, list[int]]) -> Tally:
+    return gauge.tally(*job)
 
 
-def _hints(yardstick: Gauge, latest: Tally, kept: Tally) -> Observation:
-    hints = yardstick.hints(latest) | {f"kept_{key}": x for key, x in yardstick.hints(kept).items()}
+def _hints(gauge: Gauge, latest: Tally, kept: Tally) -> Observation:
+    hints = gauge.hints(latest) | {f"kept_{key}": x for key, x in gauge.hints(kept).items()}
     return {key: x.clip(-_BOUND, _BOUND) for key, x in hints.items()}
 
 
-def _observation_space(yardstick: Gauge, starts: Starts) -> Any:
-    features = box(-FEATURE_BOUND, FEATURE_BOUND, len(yardstick.editor.feature_names))
-    hints = _hints(yardstick, blank := Tally(0, 1, 1), blank)
+def _observation_space(gauge: Gauge, starts: Starts) -> Any:
+    features = box(-FEATURE_BOUND, FEATURE_BOUND, len(gauge.editor.feature_names))
+    hints = _hints(gauge, blank := Tally(0, 1, 1), blank)
     return spaces.Dict(
         {
             "features": features,

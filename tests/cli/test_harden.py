@@ -52,7 +52,7 @@ def test_the_files_are_what_was_measured(harden):
     assert Path("a/report/before-after.png").read_bytes().startswith(b"\x89PNG")
     for folder, key in ("a", "cost_after"), ("a/starts", "cost_before"):
         instances = map(l2o_envs.read, sorted(Path(folder).glob("*.tsp")))
-        costs = [x.hardness for x in load_yardstick("tsp-lk", test_seeds=2).judge(instances)]
+        costs = [x.cost for x in load_yardstick("tsp-lk", test_seeds=2).judge(instances)]
         assert costs == [row[key] for row in result["instances"]]
         assert result[key] == pytest.approx(np.mean(costs))
     low, high = result["factor_interval"]

@@ -47,3 +47,24 @@ def test_published_scenarios_give_reports(l2o, name, sbs):
     assert figures["sbs"] == pytest.approx(sbs, 1e-6)
     assert any(solver["footprint"]["area"] for solver in figures["solvers"])
     assert Path(figures["report"]).stat().st_size < 2e6
+
+
+def test_a_gap_is_filled_and_the_new_instances_are_placed_in_it(l2o):
+    gap = json.loads(l2o("space tsp --out map --json")[1])["gaps"][1]
+    run = json.loads(l2o("harden map --gap 2 --count 1 --budget 30 --out filled --json")[1])
+    (new,) = json.loads(l2o("space map --place filled --out map --json")[1])["placed"]
+    assert run["point"] == pytest.approx([gap["x"], gap["y"]], abs=1e-4)
+    assert run["instances"][0]["position_after"] == pytest.approx([new["x"], new["y"]], abs=1e-4)
+    assert run["cost_after"] < run["cost_before"]
+    assert Path("filled/report/map.png").is_file()
+
+    printed = l2o("harden map/space.json --point -1.5,2 --n 20 --budget 8 --out near")[1]
+    assert printed.startswith("Moved towards -1.50, 2.00 in tsp by diverse: 8 of 8 steps")
+    for options, message in {
+        "map --point 1,5,2": "--point takes X,Y",
+        "map --point 1,2 --gap 1": "not both",
+        "map --rival lk": "takes no rival",
+        "tsp-lk --gap 1": "tsp-lk is no instance space",
+    }.items():
+        code, _, error = l2o(f"harden {options} --out no")
+        assert (code, message in error) == (2, True)

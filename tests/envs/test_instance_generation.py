@@ -68,7 +68,7 @@ def program(tmp_path):
 def test_luck_is_taken_back():
     env = small(Moody(), measure="work", repeats=1)
     env.reset(seed=1)
-    origin = env.pedigree.hardness
+    origin = env.pedigree.cost
     *rewards, last = [env.step(env.encode(EDIT))[1] for _ in range(30)]
     assert sum(rewards) > 0 > last
     assert env.outcome()["objective"] == 1000
@@ -86,7 +86,7 @@ def test_a_wrong_quick_reference_misleads_the_steps_but_not_the_score(monkeypatc
     with monkeypatch.context() as patch:
         patch.setitem(vars(editor), "reference", reference)
         last = played(env)[-1][4]
-    assert env.pedigree.hardness == 2e6
+    assert env.pedigree.cost == 2e6
     assert last["objective"] == env.score(env.pedigree.case, last["solution"]) < 1e6
 
 
@@ -150,7 +150,7 @@ def test_a_users_program_is_run_on_files_that_go_again(program, tmp_path, monkey
     (scratch := tmp_path / "scratch").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(scratch))
     (env := InstanceGeneration(program(NEGATIONS), count=2, budget=20)).reset(seed=0)
-    before = env.pedigree.hardness
+    before = env.pedigree.cost
     last = [env.step(env.encode(Edit("flip", Stroke(k / 20, 0, 0, 0)))) for k in range(20)][-1][4]
     assert last["objective"] == np.mean([(x.literals < 0).sum() for x in last["instances"]])
     assert last["objective"] > before

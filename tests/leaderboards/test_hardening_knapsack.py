@@ -37,7 +37,7 @@ def test_work_runs_on_from_the_optimum_to_its_proof_and_is_spent_once(monkeypatc
     whole = Minknap(megabytes=99).run(CORRELATED)
     monkeypatch.setattr(Minknap, "run", lambda *given: runs.append(1) or run(*given))
     tally = load_yardstick(Minknap(megabytes=99)).tally(CORRELATED, range(5))
-    assert whole.trace[-1][0] < tally.hardness == whole.ticks
+    assert whole.trace[-1][0] < tally.cost == whole.ticks
     assert len(runs) == 1
 
 
@@ -45,7 +45,7 @@ def test_work_runs_on_from_the_optimum_to_its_proof_and_is_spent_once(monkeypatc
 def test_a_run_without_a_proof_counts_as_the_cutoff(solver, cutoff):
     (knapsack,) = KNAPSACK.generate(200, 1, "multi-group")
     tally = load_yardstick(solver, cutoff=cutoff).tally(knapsack, [0])
-    assert (tally.hardness, tally.unfinished, tally.failure) == (cutoff, 1, "")
+    assert (tally.cost, tally.unfinished, tally.failure) == (cutoff, 1, "")
 
 
 def test_a_rival_gives_the_ratio_of_the_ticks():
@@ -58,7 +58,7 @@ def test_a_rival_gives_the_ratio_of_the_ticks():
 def test_a_heuristic_is_judged_by_its_gap(name, problem):
     report = harden(name, problem=problem, cutoff=1e3, **SMALL)
     hard = report.pairs[0].instance
-    assert report.yardstick.measure == "gap"
+    assert report.gauge.measure == "gap"
     assert report.cost_after > report.cost_before
     if name == "greedy":
         found = hard.profits[load_agent(name, "knapsack").run(hard).solution].sum()
@@ -68,7 +68,7 @@ def test_a_heuristic_is_judged_by_its_gap(name, problem):
 def test_a_model_tells_its_problem():
     pytest.importorskip("torch")
     report = harden("zoo:knapsack-ppo", n=10, count=1, budget=2, test_seeds=1)
-    assert (report.yardstick.editor.problem, report.yardstick.measure) == (KNAPSACK, "gap")
+    assert (report.gauge.editor.problem, report.gauge.measure) == (KNAPSACK, "gap")
 
 
 def test_a_race_to_a_profit_is_lost_below_it():

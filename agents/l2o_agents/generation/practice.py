@@ -56,7 +56,7 @@ class Practice(gymnasium.Env[Array, Any]):
 
     def _audit(self) -> float:
         seeds = self.np_random.integers(TRAINING_SEEDS, size=_AUDIT).tolist()
-        return self.env.yardstick.level(self.env.yardstick.tally(self._kept(), seeds).hardness)
+        return self.env.gauge.level(self.env.gauge.tally(self._kept(), seeds).cost)
 
     def _observe(self) -> Array:
         return np.concatenate([picture(self._seen), [self._gain / LEVEL_SCALE]], dtype=np.float32)

@@ -36,7 +36,7 @@ _Changes = Annotated[list[Change], Field(max_length=MAX_STEPS, fail_fast=True)]
 class Hardening:
     """Some instances to start from, and what is measured of them: an episode's case."""
 
-    yardstick: Gauge
+    gauge: Gauge
     starts: Sequence[Any]
     name: str = ""
 
@@ -47,7 +47,7 @@ class Hardening:
 
     @property
     def maximize(self) -> bool:
-        return self.yardstick.maximize
+        return self.gauge.maximize
 
     @property
     def summary(self) -> str:
@@ -55,7 +55,7 @@ class Hardening:
 
     @cached_property
     def digest(self) -> str:
-        facts = [self.yardstick.identity, *(start.digest for start in self.starts)]
+        facts = [self.gauge.identity, *(start.digest for start in self.starts)]
         return hashlib.sha256(" ".join(facts).encode()).hexdigest()
 
     def __eq__(self, other: object) -> bool:
@@ -66,7 +66,7 @@ class Hardening:
 
     def instances(self, solution: Any) -> list[Any]:
         """What a list of changes makes of the starts."""
-        made, editor = list(self.starts), self.yardstick.editor
+        made, editor = list(self.starts), self.gauge.editor
         try:
             with plain_errors():
                 changes = TypeAdapter(_Changes).validate_python(solution)
@@ -81,4 +81,4 @@ class Hardening:
 
     def score(self, solution: Any, workers: Workers = ALONE) -> float:
         """The cost of a solution's instances, all taken together."""
-        return Tally.pooled(self.yardstick.judge(self.instances(solution), workers)).hardness
+        return Tally.pooled(self.gauge.judge(self.instances(solution), workers)).cost

@@ -19,9 +19,9 @@ from l2o_envs.scenarios.instance_space.sources import origin_of
 from l2o_envs.scenarios.instance_space.space import InstanceSpace
 from l2o_envs.scenarios.selection import LiveScenario
 
-#: On the logarithmic scale this distance is added, so that below it little is left to gain, and a
-#: generator may as well seek variety. A coordinate's deviation over a space's instances is about 1.
-NEAR = 0.05
+#: The distance that is worth one level, and so about the most that a generator gives up for
+#: variety. On a logarithmic scale it would give up the more, the farther away it is.
+_LEVEL = 0.1
 #: No coordinate of a point is farther from 0.
 _FARTHEST = 50
 #: Coordinates are rounded, because their last bits differ between machines.
@@ -85,7 +85,7 @@ class Destination(Gauge):
         return sorted(instances, key=lambda instance: self.tally(instance).above)[:count]
 
     def level(self, cost: float) -> float:
-        return -math.log(cost + NEAR)
+        return -cost / _LEVEL
 
     def hints(self, tally: Tally) -> Observation:
         """The way from the instance to the point."""

@@ -33,7 +33,7 @@ class Tally(NamedTuple):
     offset: complex = 0
 
     @property
-    def hardness(self) -> float:
+    def cost(self) -> float:
         return self.above / self.below
 
     @classmethod
@@ -93,7 +93,7 @@ class Gauge(ABC):
 
     @abstractmethod
     def level(self, cost: float) -> float:
-        """A cost on a logarithmic scale, on which higher is better."""
+        """A cost on a scale on which higher is better, and 1 is a clear gain."""
 
     def prefers(self, cost: float, other: float) -> bool:
         """Whether a cost is at least as good as another."""

@@ -45,7 +45,7 @@ class Pedigree:
     """
 
     def __init__(self, case: Hardening) -> None:
-        self.case, self.editor = case, case.yardstick.editor
+        self.case, self.editor = case, case.gauge.editor
         self.variants = [Variant(self.editor, x, k, k) for k, x in enumerate(case.starts)]
         self.kept = list(self.variants)
         size = len(pickle.dumps(max(case.starts, key=lambda start: start.n)))
@@ -80,12 +80,12 @@ class Pedigree:
     def note(self, variant: Variant, tally: Tally, keep: bool | None) -> None:
         """Count some runs, and keep the variant if told to, or untold if it seems as good."""
         variant.tally = Tally.pooled([variant.tally, tally])
-        costs = variant.tally.hardness, self.kept[variant.start].tally.hardness
-        if keep or (keep is None and self.case.yardstick.prefers(*costs)):
+        costs = variant.tally.cost, self.kept[variant.start].tally.cost
+        if keep or (keep is None and self.case.gauge.prefers(*costs)):
             self.kept[variant.start] = variant
 
     @property
-    def hardness(self) -> float:
+    def cost(self) -> float:
         """That of the kept variants together, each counting alike however often it was run."""
         tallies = [variant.tally for variant in self.kept]
         return sum(x.above / x.runs for x in tallies) / sum(x.below / x.runs for x in tallies)

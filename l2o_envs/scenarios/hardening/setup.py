@@ -70,22 +70,22 @@ class Starts:
 
     def __init__(
         self,
-        yardstick: Gauge,
+        gauge: Gauge,
         n: int | None,
         distribution: str | None,
         instances: Any,
         count: int | None,
     ) -> None:
-        self.yardstick, editor = yardstick, yardstick.editor
+        self.gauge, editor = gauge, gauge.editor
         if instances is not None and (n or distribution):
             raise InputError("give instances, or n and a distribution, but not both")
         generated = instances is None and (n is not None or distribution is not None)
         given = [] if instances is None else editor.problem.instances(instances)
-        stock = 0 if given or generated else yardstick.stock
+        stock = 0 if given or generated else gauge.stock
         most = min(len(given) or stock or MAX_STARTS, MAX_STARTS)
         self.count = whole_number("count", (len(given) or 1) if count is None else count, 1, most)
-        given = yardstick.own_starts(self.count) if stock else given
-        self._given = yardstick.shortlist([*map(editor.adopt, given)], self.count)
+        given = gauge.own_starts(self.count) if stock else given
+        self._given = gauge.shortlist([*map(editor.adopt, given)], self.count)
         self._n = whole_number(
             "n", editor.size if n is None else n, editor.problem.sizes[0], MAX_SIZE
         )
@@ -102,7 +102,7 @@ class Starts:
 
     def case(self, rng: np.random.Generator, chosen: Any = None) -> Hardening:
         """The chosen case, or one with the chosen instances, or else one that is drawn."""
-        editor = self.yardstick.editor
+        editor = self.gauge.editor
         if isinstance(chosen, Hardening):
             chosen = chosen.starts
         if chosen is not None:
@@ -112,11 +112,11 @@ class Starts:
             starts = [self._given[place] for place in places]
         else:
             starts = self._generate(self.count, int(rng.integers(2**63)))
-        if (case := Hardening(self.yardstick, starts)).n > self._rows:
+        if (case := Hardening(self.gauge, starts)).n > self._rows:
             raise InputError(f"the environment was made for n={self._rows}, not {case.n}")
         return case
 
     def _generate(self, count: int, seed: int) -> list[Any]:
-        editor = self.yardstick.editor
+        editor = self.gauge.editor
         drawn = editor.problem.generate(self._n, count, self._distribution, seed)
         return [*map(editor.adopt, drawn)]

@@ -49,7 +49,7 @@ def _solution(figure: Figure, benchmark: Benchmark, submission: Submission) -> s
 def _hardest(figure: Figure, benchmark: Benchmark, submission: Submission) -> str:
     place, episode = max(enumerate(submission.episodes), key=lambda pair: pair[1].objective)
     case = cast(Hardening, benchmark.cases(limit=place + 1)[place].instance)
-    problem = case.yardstick.editor.problem
+    problem = case.gauge.editor.problem
     pair = [case.starts[0], case.instances(episode.solution)[0]]
     answers = load_agent("auto", problem.name).solve(pair)
     figure.set_figheight(3.2)

@@ -72,7 +72,7 @@ def write_report(folder: Path, report: Report[Any], workers: Workers) -> None:
         draw((figure := Figure(figsize=(6, 6), layout="constrained")).subplots())
         figure.savefig((folder / PICTURE).with_stem(name), dpi=110)
     if report.has_references:
-        write, pairs = partial(_write_optima, report.yardstick.editor, workers), report.pairs
+        write, pairs = partial(_write_optima, report.gauge.editor, workers), report.pairs
         write(folder, {pair.file: pair.instance for pair in pairs})
         write(folder / STARTS, {_start_of(pair.file): pair.start for pair in pairs})
 
@@ -99,7 +99,7 @@ def _optimum(editor: Any, instance: Any) -> Any:
 
 def _draw(path: Path, report: Report[Any]) -> None:
     """Each start above its new instance, to the same scale."""
-    pairs, yardstick = report.pairs[:_SHOWN], report.yardstick
+    pairs, gauge = report.pairs[:_SHOWN], report.gauge
     columns = min(len(pairs), _ABREAST)
     bands = -(-len(pairs) // columns)
     figure = Figure(figsize=(max(2.9 * columns, 5), 6.4 * bands), layout="constrained")
@@ -111,8 +111,8 @@ def _draw(path: Path, report: Report[Any]) -> None:
             (upper, _start_of(pair.file), pair.start, pair.before),
             (lower, pair.file, pair.instance, pair.after),
         ):
-            yardstick.editor.problem.draw(axes, instance, np.empty(0, int))
-            cost = f"{tally.hardness:.3g} {yardstick.unit}"
+            gauge.editor.problem.draw(axes, instance, np.empty(0, int))
+            cost = f"{tally.cost:.3g} {gauge.unit}"
             axes.set_title(f"{name}: {cost}", fontsize=10, parse_math=False)
         limits = np.array([upper.axis(), lower.axis()])
         for axes in upper, lower:

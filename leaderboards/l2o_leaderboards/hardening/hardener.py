@@ -35,18 +35,18 @@ FIXED_RUN_STEPS = 100
 
 
 class Standing(NamedTuple):
-    """How far an episode is. The hardness is that seen so far, which luck flatters."""
+    """How far an episode is. The cost is that seen so far, which luck flatters."""
 
     steps: int
     budget: int
-    hardness: float
+    cost: float
     unit: str
 
 
 class _Plan(NamedTuple):
     """What is measured, the report with its own facts, and a start's steps if not the usual."""
 
-    yardstick: Gauge
+    gauge: Gauge
     report: type[Report[Any]]
     facts: dict[str, Any]
     steps: int | None = None
@@ -113,11 +113,11 @@ def harden(
         plan = _towards(opponent, gap, point)
     else:
         plan = _against(opponent, problem, _paths(instances), test_seeds, **terms)
-    yardstick = plan.yardstick
-    starts = _starts(yardstick, n, distribution, instances, count)
+    gauge = plan.gauge
+    starts = _starts(gauge, n, distribution, instances, count)
     if budget is None and plan.steps:
         budget = min(plan.steps * starts["count"], MAX_STEPS)
-    env = InstanceGeneration(yardstick, **starts, budget=budget, jobs=jobs, cluster=cluster)
+    env = InstanceGeneration(gauge, **starts, budget=budget, jobs=jobs, cluster=cluster)
     with nullcontext() if out is None else folder.claimed(Path(out)):
         last, failures = _evolve(agent, env, seed, watch)
         pairs = _conclude(env, last, plan.report.stem, out, workers)
@@ -131,7 +131,7 @@ def harden(
             interrupted=last is None,
             seconds=time.monotonic() - began,
             failures=failures,
-            yardstick=yardstick,
+            gauge=gauge,
             pairs=pairs,
         )
         if out is not None:
@@ -155,13 +155,13 @@ def _against(
     own["problem"] = first.editor.problem.name
     second, other = (None, None) if rival is None else named_opponent(rival, **own)
     measure = measure or ("ratio" if second else "work" if races(first) else "gap")
-    yardstick = load_yardstick(
+    gauge = load_yardstick(
         first, measure=measure, rival=second, cutoff=cutoff, test_seeds=test_seeds
     )
     used = first.configurations if isinstance(first, Configured) else configuration
     facts = {"opponent": title, "configuration": used, "rival": other}
     steps = MODEL_STEPS if is_model(first) else FIXED_RUN_STEPS if has_fixed_runs(first) else None
-    return _Plan(yardstick, HardnessReport, facts, steps)
+    return _Plan(gauge, HardnessReport, facts, steps)
 
 
 def _towards(source: Any, gap: int | None, point: Any) -> _Plan:
@@ -182,7 +182,7 @@ def _evolve(
     with suppress(KeyboardInterrupt):
         for latest in steps_of(agent, env, observation, info | {"seed": seed}):
             last = latest if "objective" in latest else None
-            watch(Standing(env.steps, env.brief.budget, pedigree.hardness, env.yardstick.unit))
+            watch(Standing(env.steps, env.brief.budget, pedigree.cost, env.gauge.unit))
     reports = filter(None, (variant.tally.failure for variant in pedigree.variants))
     return last, [*{report.partition("\n")[0]: report for report in reports}.values()]
 
@@ -200,22 +200,22 @@ def _conclude(
     names = folder.file_names(stem, pedigree.editor, len(starts))
     if out is not None:
         folder.write_instances(Path(out), pedigree.editor, names, starts, new)
-    after, before = (last or env.outcome())["test_runs"], env.yardstick.test_runs(starts, workers)
+    after, before = (last or env.outcome())["test_runs"], env.gauge.test_runs(starts, workers)
     edits = Counter(change["start"] for change in pedigree.solution())
     return [Pair(x, starts[k], new[k], edits[k], before[k], after[k]) for k, x in enumerate(names)]
 
 
 def _starts(
-    yardstick: Gauge, n: int | None, distribution: str | None, instances: Any, count: int | None
+    gauge: Gauge, n: int | None, distribution: str | None, instances: Any, count: int | None
 ) -> dict[str, Any]:
     """The environment's arguments for the starts: those given, the gauge's own, or new ones."""
     usual = COUNT
     if instances is not None:
-        read = yardstick.editor.problem.instances
+        read = gauge.editor.problem.instances
         instances = [x for source in _paths(instances) or [instances] for x in read(source)]
         usual = len(instances)
-    elif yardstick.stock and n is None and distribution is None:
-        usual = min(COUNT, yardstick.stock)
+    elif gauge.stock and n is None and distribution is None:
+        usual = min(COUNT, gauge.stock)
     elif n is None:
         n = SIZE
     count = usual if count is None else count

@@ -67,7 +67,7 @@ class Report[GaugeT: Gauge](ABC):
     interrupted: bool
     seconds: float
     failures: list[str]
-    yardstick: GaugeT
+    gauge: GaugeT
     pairs: list[Pair]
 
     #: What the new instances' files are called.
@@ -106,12 +106,12 @@ class Report[GaugeT: Gauge](ABC):
     @property
     def cost_before(self) -> float:
         """The hardness of the starts, or their mean distance."""
-        return self.before.hardness
+        return self.before.cost
 
     @property
     def cost_after(self) -> float:
         """That of the new instances. A run that reaches the cutoff counts as the cutoff."""
-        return self.after.hardness
+        return self.after.cost
 
     @property
     def factor(self) -> float | None:
@@ -122,8 +122,8 @@ class Report[GaugeT: Gauge](ABC):
         """All but the instances themselves."""
         return {
             **{name: getattr(self, name) for name in _FACTS},
-            "measure": self.yardstick.measure,
-            "unit": self.yardstick.unit,
+            "measure": self.gauge.measure,
+            "unit": self.gauge.unit,
             "test_runs": self.after.runs,
             **_compared(self.before, self.after),
             "instances": [pair.figures() for pair in self.pairs],
@@ -142,11 +142,11 @@ class HardnessReport(Report[Yardstick]):
 
     @property
     def title(self) -> str:
-        return f"{self.opponent}, before and after: {self.yardstick.measure} on fresh seeds"
+        return f"{self.opponent}, before and after: {self.gauge.measure} on fresh seeds"
 
     @property
     def has_references(self) -> bool:
-        return bool(self.yardstick.editor.reference) and not users_target(self.yardstick.opponent)
+        return bool(self.gauge.editor.reference) and not users_target(self.gauge.opponent)
 
     @cached_property
     def factor_interval(self) -> tuple[float, float | None] | None:
@@ -165,7 +165,7 @@ class HardnessReport(Report[Yardstick]):
         return (low, high if high < inf else None) if len(drawn) > 1 and low < inf else None
 
     def figures(self) -> dict[str, Any]:
-        cutoff = self.yardstick.cap(max(instance.n for instance in self.instances))
+        cutoff = self.gauge.cap(max(instance.n for instance in self.instances))
         return {
             "opponent": self.opponent,
             "configuration": self.configuration,
@@ -187,37 +187,42 @@ class DistanceReport(Report[Destination]):
     @property
     def title(self) -> str:
         return "{}, before and after: the distance from {:.2f}, {:.2f}".format(
-            self.space.name, *self.yardstick.point
+            self.space.name, *self.gauge.point
         )
 
     @property
     def charts(self) -> Mapping[str, Callable[[Axes], None]]:
-        point, ways = self.yardstick.point, np.array(self.positions)
+        point, ways = self.gauge.point, np.array(self.positions)
         return {"map": lambda axes: draw_ways(axes, self.space.coordinates, point, ways)}
 
     @property
     def clearance(self) -> float:
         """How far the point is from the nearest of the space's own instances."""
-        return float(self.space.mesh.clearance(np.array(self.yardstick.point)))
+        return float(self.space.mesh.clearance(np.array(self.gauge.point)))
+
+    @property
+    def nearer(self) -> int:
+        """How many of the new instances are nearer than that, and not by rounding alone."""
+        return sum(pair.after.cost < self.clearance - 1e-4 for pair in self.pairs)
 
     @cached_property
     def positions(self) -> list[tuple[tuple[float, float], tuple[float, float]]]:
         """The x and y of each start, and of what it has become."""
-        position = self.yardstick.position
+        position = self.gauge.position
         return [(position(pair.start), position(pair.instance)) for pair in self.pairs]
 
     def figures(self) -> dict[str, Any]:
         figures = super().figures()
         for row, (before, after) in zip(figures["instances"], self.positions, strict=True):
             row |= {"position_before": before, "position_after": after}
-        aim = {"space": self.space.name, "point": self.yardstick.point, "clearance": self.clearance}
-        return aim | figures
+        aim = {"space": self.space.name, "point": self.gauge.point, "clearance": self.clearance}
+        return aim | {"nearer": self.nearer} | figures
 
 
 def _compared(before: Tally, after: Tally) -> dict[str, Any]:
     return {
-        "cost_before": before.hardness,
-        "cost_after": after.hardness,
+        "cost_before": before.cost,
+        "cost_after": after.cost,
         "factor": _factor(before, after),
         "unfinished_before": before.unfinished,
         "unfinished_after": after.unfinished,
@@ -226,4 +231,4 @@ def _compared(before: Tally, after: Tally) -> dict[str, Any]:
 
 
 def _factor(before: Tally, after: Tally) -> float | None:
-    return after.hardness / before.hardness if before.hardness else None
+    return after.cost / before.cost if before.cost else None

@@ -49,8 +49,8 @@ def test_the_last_choices_are_the_last_mutator_at_about_full_strength():
 def test_the_zoo_model_hardens_every_start_at_sizes_it_was_not_trained_on(n, count):
     env = game(n, 30 * count, count=count)
     last = play(l2o_zoo.load("tsp-generator-ppo"), env)
-    starts = env.yardstick.judge(env.pedigree.case.starts)
-    assert all(a.hardness > b.hardness for a, b in zip(last["tallies"], starts, strict=True))
+    starts = env.gauge.judge(env.pedigree.case.starts)
+    assert all(a.cost > b.cost for a, b in zip(last["tallies"], starts, strict=True))
 
 
 def test_a_model_that_has_played_can_be_sent_to_a_worker_and_plays_alike():
@@ -71,11 +71,11 @@ def test_the_rewards_of_practice_sum_to_the_true_gain():
     practice = Practice(env := game())
     practice.reset(seed=0)
     practice.action_space.seed(0)
-    before, total, ended = env.pedigree.hardness, 0.0, False
+    before, total, ended = env.pedigree.cost, 0.0, False
     while not ended:
         _, reward, ended, _, info = practice.step(practice.action_space.sample())
         total += reward
-    gain = env.yardstick.level(env.pedigree.hardness) - env.yardstick.level(before)
+    gain = env.gauge.level(env.pedigree.cost) - env.gauge.level(before)
     assert total == pytest.approx(gain) == info["gain"]
     assert gain > 0
 

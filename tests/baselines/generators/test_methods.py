@@ -108,8 +108,8 @@ def test_random_edits_use_every_mutator_and_are_mostly_weak():
 def test_every_start_gets_harder_and_batches_change_nothing(generator):
     env = against_nearest_neighbor(count=2, budget=61)
     batched = play(generator, env)
-    starts = env.yardstick.judge(env.pedigree.case.starts)
-    assert all(a.hardness > b.hardness for a, b in zip(batched["tallies"], starts, strict=True))
+    starts = env.gauge.judge(env.pedigree.case.starts)
+    assert all(a.cost > b.cost for a, b in zip(batched["tallies"], starts, strict=True))
 
     observation, info = env.reset(seed=0)
     generator.reset(info | {"seed": 0})
@@ -123,7 +123,7 @@ def test_diverse_sets_are_more_spread_in_features_than_those_of_evolution():
 
     def features(generator):
         sets = (play(generator, env, seed)["instances"] for seed in range(3))
-        return np.array([[*map(env.yardstick.editor.features, each)] for each in sets])
+        return np.array([[*map(env.gauge.editor.features, each)] for each in sets])
 
     both = np.array([features(Evolution()), features(Diverse())])
     both /= np.maximum(both.std(axis=(0, 1, 2)), 1e-3)

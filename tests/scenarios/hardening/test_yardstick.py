@@ -44,32 +44,30 @@ def ticks_of(solver, seed):
 
 def test_the_gap_is_that_to_the_optimum_by_brute_force():
     tally = load_yardstick(Fixed(range(8))).tally(SMALL, SEEDS)
-    assert tally.hardness == pytest.approx(
-        100 * length(SMALL, range(8)) / length(SMALL, BEST) - 100
-    )
+    assert tally.cost == pytest.approx(100 * length(SMALL, range(8)) / length(SMALL, BEST) - 100)
 
 
 def test_beating_a_poor_reference_is_no_gap(monkeypatch):
     monkeypatch.setitem(vars(TSP), "reference", lambda *_: Reference(2 * length(SMALL, BEST), 0))
-    assert load_yardstick(Fixed(BEST)).tally(SMALL, SEEDS).hardness == 0
+    assert load_yardstick(Fixed(BEST)).tally(SMALL, SEEDS).cost == 0
 
 
 @pytest.mark.parametrize("opponent", ["tsp-lk", LinKernighan()], ids=["target", "solver"])
 def test_the_work_is_the_solvers_own_count(opponent):
     tally = load_yardstick(opponent, measure="work").tally(LARGE, SEEDS, thorough=True)
-    assert tally.hardness == pytest.approx(np.mean([ticks_of(LinKernighan(), x) for x in SEEDS]))
+    assert tally.cost == pytest.approx(np.mean([ticks_of(LinKernighan(), x) for x in SEEDS]))
 
 
 def test_the_ratio_is_one_of_sums():
     solvers = LinKernighan(), RestartingEdgeAssembly()
     lk, eax = (sum(ticks_of(solver, seed) for seed in SEEDS) for solver in solvers)
     tally = load_yardstick("tsp-lk", rival="tsp-eax").tally(LARGE, SEEDS, thorough=True)
-    assert tally.hardness == pytest.approx(lk / eax)
+    assert tally.cost == pytest.approx(lk / eax)
 
 
 def test_a_run_that_misses_the_optimum_counts_as_the_cutoff():
     tally = load_yardstick(Fixed(range(8)), measure="work", cutoff=5000).tally(SMALL, SEEDS)
-    assert (tally.hardness, tally.unfinished, tally.failure) == (5000, 3, "")
+    assert (tally.cost, tally.unfinished, tally.failure) == (5000, 3, "")
 
 
 def test_a_portfolio_takes_the_work_of_its_fastest_member():

@@ -130,8 +130,8 @@ def test_hardness_is_the_gap_after_the_cutoff_of_the_best_member():
         )
         for ticks, members in ((1.2e6, 1), (6e6, 1), (1.2e6, 3))
     )
-    assert 0 <= long.hardness < short.hardness
-    assert both.hardness < short.hardness
+    assert 0 <= long.cost < short.cost
+    assert both.cost < short.cost
 
 
 @pytest.mark.parametrize("arguments", [{"measure": "work"}, {"rival": "vrp"}])
