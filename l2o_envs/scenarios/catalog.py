@@ -36,6 +36,7 @@ def load_scenario(
     costs: PathLike | None = None,
     cutoff: float | None = None,
     objective: Objective | None = None,
+    fewest_solvers: int = 2,
 ) -> RunTable:
     """Take a table, the name of one of ours, an ASlib folder or CSV files.
 
@@ -50,16 +51,22 @@ def load_scenario(
         The cutoff of CSV runs. It lowers that of any other scenario.
     objective
         What CSV runs hold, if not runtimes. Any other scenario knows its own.
+    fewest_solvers
+        A selection needs two, and an instance space one.
     """
     table = _recorded(source, cutoff)
     if table is None:
-        return _from_csv(Path(str(source)), features, costs, cutoff, objective or "runtime")
-    if features is not None or costs is not None:
+        table = _from_csv(Path(str(source)), features, costs, cutoff, objective or "runtime")
+    elif features is not None or costs is not None:
         raise InputError(f"{table.name} has its own features and costs")
-    own = "runtime" if table.menu.cutoff else "maximize" if table.menu.maximize else "minimize"
-    if objective not in (None, own):
-        raise InputError(f"the objective of {table.name} is {own!r}, not {objective!r}")
-    return table if cutoff is None else table.with_cutoff(cutoff)
+    else:
+        table = _restated(table, cutoff, objective)
+    if (solvers := len(table.menu.solvers)) < fewest_solvers:
+        where = table.name if isinstance(source, RunTable) else source
+        raise InputError(
+            f"{where}: selection needs at least {fewest_solvers} solvers, not {solvers}"
+        )
+    return table
 
 
 def recording_of(name: str) -> Recording:
@@ -89,6 +96,13 @@ def _recorded(source: RunTable | PathLike, cutoff: float | None) -> RunTable | N
     files = files_in(path)
     is_aslib = files.keys() >= _ASLIB or (files.keys() & _ASLIB and not _file_of("runs", files))
     return read_aslib(path, cutoff) if is_aslib else None
+
+
+def _restated(table: RunTable, cutoff: float | None, objective: Objective | None) -> RunTable:
+    own = "runtime" if table.menu.cutoff else "maximize" if table.menu.maximize else "minimize"
+    if objective not in (None, own):
+        raise InputError(f"the objective of {table.name} is {own!r}, not {objective!r}")
+    return table if cutoff is None else table.with_cutoff(cutoff)
 
 
 def _from_csv(

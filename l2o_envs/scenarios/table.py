@@ -34,6 +34,8 @@ class RunTable(SelectionScenario):
         Each instance's fold in cross-validation, from 1.
     origin
         The live scenario that the table was recorded from, if it is one of ours.
+    uncapped
+        Whether the qualities are runtimes that came without a cutoff.
     """
 
     name: str
@@ -45,6 +47,7 @@ class RunTable(SelectionScenario):
     presolved: Array
     folds: Ints
     origin: type[LiveScenario] | None = None
+    uncapped: bool = False
 
     def __post_init__(self) -> None:
         menu, count = self.menu, len(self.names)

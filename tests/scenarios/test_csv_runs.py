@@ -158,7 +158,6 @@ def test_signs_of_timeouts_ask_for_the_cutoff(read, runs):
         ("x,y,z\n1,2,3\n4,5,6\n", "no column names the instances"),
         ("instance,x,y\n", "no rows follow the header"),
         ("instance,x,y\na,1,2\n", "at least 2 instances, not 1"),
-        ("instance,x\na,1\nb,2\n", "at least 2 solvers, not 1"),
         ("instance,seed,fold,x,y\na,1,1,1,1\na,2,2,1,1\nb,1,2,1,1\n", "line 3, column 'fold'"),
         (LONG.replace("crash", "odd"), "line 4, column 'status': 'odd' is no status"),
         (LONG.replace("60", "NA"), "line 3, column 'runtime': 'NA' is no runtime"),

@@ -224,7 +224,7 @@ class Selector(Model):
 
 def _table(X: Any, Y: Any, description: Mapping[str, Any]) -> RunTable:
     if Y is not None:
-        return table_from_arrays(X, Y, **description)
+        return load_scenario(table_from_arrays(X, Y, **description))
     if not isinstance(X, RunTable | str | os.PathLike):
         raise InputError("fit takes a scenario alone, or features X and the solvers' results Y")
     return load_scenario(X, **description)

@@ -130,7 +130,7 @@ def assemble(
     values = np.where(np.isfinite(features.values), features.values, np.nan)
     folds = folds_by_name(runs.names) if folds is None else np.unique(folds, return_inverse=True)[1]
     with blame(runs.source), plain_errors():
-        if timed and cutoff is None:
+        if uncapped := timed and cutoff is None:
             _check_needs_no_cutoff(runs, costs)
         menu = Menu(
             solvers=tuple(runs.titles),
@@ -139,7 +139,8 @@ def assemble(
             unit=unit,
             maximize=objective == "maximize",
         )
-        return RunTable(name, menu, runs.names, runs.values, values, costs, presolved, folds + 1)
+        arrays = runs.values, values, costs, presolved, folds + 1
+        return RunTable(name, menu, runs.names, *arrays, uncapped=uncapped)
 
 
 def check_objective(objective: str, cutoff: float | None, costs: object) -> None:
@@ -160,7 +161,7 @@ def folds_by_name(names: Sequence[str]) -> Ints:
 def _check_size(source: str, instances: int, solvers: int, features: int) -> None:
     for kind, count, low, high in (
         ("instances", instances, 2, MAX_INSTANCES),
-        ("solvers", solvers, 2, MAX_SOLVERS),
+        ("solvers", solvers, 1, MAX_SOLVERS),
         ("features", features, 0, MAX_FEATURES),
         ("pairs of instance and solver", instances * solvers, 0, MAX_CELLS),
     ):

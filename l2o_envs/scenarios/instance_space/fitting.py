@@ -1,7 +1,7 @@
 """Making an instance space of a scenario's runs, or of instances alone."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -50,7 +50,8 @@ class Features(NamedTuple):
         """Those of the named instances. A name may have a folder and a suffix."""
         places = {name_of(Path(x)).lower(): place for place, x in enumerate(self.instances)}
         places |= {name.lower(): place for place, name in enumerate(self.instances)}
-        rows = [places.get(x.lower(), places.get(name_of(Path(x)).lower(), -1)) for x in names]
+        files = (PureWindowsPath(name.lower()).name for name in names)  # after any kind of slash
+        rows = [places.get(file, places.get(name_of(Path(file)), -1)) for file in files]
         if -1 in rows:
             raise InputError(f"{names[rows.index(-1)]} has runs, but is none of the instances")
         if len(set(rows)) < len(rows):
@@ -65,17 +66,22 @@ def fit_space(name: str, features: Features, table: RunTable | None, most: int) 
     most, count = whole_number("most_features", most, 2, MOST_FEATURES), len(features.instances)
     if table is not None:
         facts = table.menu.model_dump(include={"cutoff", "maximize", "unit"})
-        judging = Judging(within=_WITHIN_RUNTIME if table.menu.cutoff else _WITHIN_QUALITY, **facts)
+        timed = table.uncapped or table.menu.cutoff is not None
+        judging = Judging(within=_WITHIN_RUNTIME if timed else _WITHIN_QUALITY, **facts)
         solvers, scores = table.menu.solvers, table.scores
+        levels = _logarithms(scores) if timed else table.losses
     else:
         judging, solvers, scores = Judging(within=_WITHIN_QUALITY), (), np.empty((count, 0))
+        levels = scores
     with blame(name), plain_errors():
         if count < FEWEST_INSTANCES:
             raise InputError(f"a space needs at least {FEWEST_INSTANCES} instances, not {count}")
+        if not features.columns:
+            raise InputError("it has no features; give --features, or --instances to compute them")
         if not 2 <= (given := len(features.columns)) <= MOST_FEATURES:
             raise InputError(f"a space needs 2 to {MOST_FEATURES:,} features, not {given:,}")
-        trend = standardised(_levels(scores, judging)).sum(axis=1)
-        projection = Projection.fit(features.columns, _targets(scores, judging), trend, most)
+        trend = standardised(levels).sum(axis=1)
+        projection = Projection.fit(features.columns, _targets(levels), trend, most)
         chosen = np.column_stack([features.columns[feature] for feature in projection.features])
         known = np.where(np.isfinite(chosen), chosen, np.array(None)).tolist()
         rows = zip(features.instances, known, scores.tolist(), strict=True)
@@ -89,15 +95,12 @@ def fit_space(name: str, features: Features, table: RunTable | None, most: int) 
         )
 
 
-def _targets(scores: Floats, judging: Judging) -> Floats:
+def _targets(levels: Floats) -> Floats:
     """What the plane is to explain: each solver's level, and how far it is behind the best."""
-    levels = _levels(scores, judging)
     behind = levels - levels.min(axis=1, keepdims=True, initial=np.inf)
     return standardised(np.hstack([levels, behind]))
 
 
-def _levels(scores: Floats, judging: Judging) -> Floats:
-    """Losses, which for runtimes are logarithms. A runtime of 0 counts as the least other."""
-    if judging.cutoff is None:
-        return judging.losses(scores)
-    return np.log(np.maximum(scores, scores[scores > 0].min(initial=judging.cutoff)))
+def _logarithms(runtimes: Floats) -> Floats:
+    """A runtime of 0 counts as the least other."""
+    return np.log(np.maximum(runtimes, runtimes[runtimes > 0].min(initial=runtimes.max() + 1)))

@@ -14,6 +14,7 @@ lazy from scipy.sparse import coo_array, csgraph
 
 from l2o_envs.core.arrays import Array, Ints
 from l2o_envs.scenarios.instance_space.mesh import Mesh
+from l2o_envs.scenarios.instance_space.neighbors import LocalMeans
 
 _LEVELS = 0.5, 0.6, 0.7, 0.8, 0.9, 0.99
 #: Chance must be less likely than this, over the number of instances, to explain a patch.
@@ -44,11 +45,11 @@ class Footprint(NamedTuple):
 
 def trace(mesh: Mesh, good: Array, purity: float) -> Iterator[Footprint]:
     """A footprint for each column of flags, of which each patch has at least that purity."""
-    nearby = mesh.tree.query(mesh.sites, int(np.clip(len(good) ** 0.5 / 2, 5, 40)))[1]
+    nearby = LocalMeans(mesh, good).at(mesh.sites, int(np.clip(len(good) ** 0.5 / 2, 5, 40)))
     whole = mesh.areas[mesh.occupied].sum()
     usual = mesh.instances_of(np.flatnonzero(mesh.occupied)).sum()
-    for flags in good.T:
-        shares = flags[nearby].mean(axis=1)[mesh.triangles].mean(axis=1)
+    for flags, around in zip(good.T, nearby.T, strict=True):
+        shares = around[mesh.triangles].mean(axis=1)
         kept = np.zeros_like(mesh.occupied)
         for level in _LEVELS:
             kept |= _pure_patches(mesh, mesh.occupied & ~kept & (shares > level), flags, purity)
@@ -65,7 +66,7 @@ def _pure_patches(mesh: Mesh, chosen: Array, good: Array, purity: float) -> Arra
     patches, patch_of = csgraph.connected_components(links, directed=False)
     pairs = np.unique(patch_of[chosen, None].astype(int) * len(mesh.sites) + mesh.triangles[chosen])
     patch, site = np.divmod(pairs, len(mesh.sites))
-    size = np.bincount(patch, np.bincount(mesh.site_of)[site], patches)
+    size = np.bincount(patch, mesh.sizes[site], patches)
     good_ones = np.bincount(patch, np.bincount(mesh.site_of, good)[site], patches)
     kept = (size > 0) & (good_ones >= purity * size)
     if good.mean() < purity:  # else any patch may be expected to be pure

@@ -29,8 +29,8 @@ class Mesh:
 
     Attributes
     ----------
-    sites, site_of
-        The distinct places, and each instance's.
+    sites, site_of, sizes
+        The distinct places, each instance's, and how many instances each has.
     triangles, neighbors, areas
         For each triangle: three sites, the triangle opposite each or -1, and its area.
     occupied
@@ -38,9 +38,9 @@ class Mesh:
     """
 
     def __init__(self, points: Floats) -> None:
-        self.tree = KDTree(points)
         self.sites, self.site_of = np.unique(points.round(6), axis=0, return_inverse=True)
-        self._delaunay = Delaunay(self.sites)
+        self.sizes: Ints = np.bincount(self.site_of)
+        self.tree, self._delaunay = KDTree(self.sites), Delaunay(self.sites)
         self.triangles: Ints = self._delaunay.simplices
         self.neighbors: Ints = self._delaunay.neighbors
         corners = self.sites[self.triangles]
@@ -80,6 +80,12 @@ class Mesh:
     def clearance(self, points: Floats) -> Floats:
         """How far each point is from the nearest instance."""
         return np.asarray(self.tree.query(points)[0])
+
+    @property
+    def own_clearance(self) -> Floats:
+        """How far each instance is from the nearest other."""
+        apart = self.tree.query(self.sites, [2])[0][:, 0]
+        return np.where(self.sizes > 1, 0, apart)[self.site_of]
 
     @cached_property
     def gaps(self) -> list[Gap]:

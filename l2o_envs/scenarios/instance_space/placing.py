@@ -51,18 +51,19 @@ def own_problem(space: InstanceSpace) -> str:
     """The problem whose features a space has."""
     if space.problem is None:
         raise InputError(
-            "its features are not ours to compute, so no instance can be found in it; make the "
-            "space with 'l2o space --instances', or with --problem if they are named as ours"
+            "its features are not ours to compute, so only --place-features puts instances in it; "
+            "make the space with 'l2o space --instances', or with --problem if they are named as "
+            "ours"
         )
     return space.problem
 
 
 def place_instances(space: InstanceSpace, source: Any) -> Placed:
     """Take instances, files or a folder."""
-    if space.problem is None:
-        raise InputError(f"the features of {space.name} are not ours to compute; give them instead")
-    names, instances = zip(*named_instances(space.problem, source), strict=True)
-    rows = measured(space.problem, instances, space.projection.features)
+    with blame(space.name):
+        problem = own_problem(space)
+    names, instances = zip(*named_instances(problem, source), strict=True)
+    rows = measured(problem, instances, space.projection.features)
     return Placed(label_of(source), names, space.projection(rows))
 
 

@@ -162,5 +162,14 @@ class InstanceSpace(StoredFormat):
             return [""] * len(rows)
         return [self.solvers[choice] for choice in self.recommender(rows)]
 
+    @property
+    def winners(self) -> list[str]:
+        """The best solver on each instance. The name is empty where none is known to finish."""
+        if not self.solvers:
+            return [""] * len(self.members)
+        best = self.recommender.best(self.judging.losses(self.scores))
+        solved = self.judging.good(self.scores, within=0).any(axis=1)
+        return [self.solvers[x] if flag else "" for x, flag in zip(best, solved, strict=True)]
+
     def _footprints(self, good: Array) -> dict[str, Footprint]:
         return dict(zip(self.solvers, trace(self.mesh, good, self.judging.purity), strict=True))

@@ -9,6 +9,7 @@ from l2o_envs.core.errors import InputError, blame
 from l2o_envs.core.problem import PathLike
 from l2o_envs.problems import problem_of
 from l2o_envs.scenarios.catalog import RECORDED, has_runs, load_scenario
+from l2o_envs.scenarios.editing import editor_of
 from l2o_envs.scenarios.files.assembly import Objective
 from l2o_envs.scenarios.instance_space.fitting import USUAL_FEATURES, Features, fit_space
 from l2o_envs.scenarios.instance_space.placing import (
@@ -65,12 +66,14 @@ def analyze_space(
     if space is None:
         source: Any = scenario
         options: Any = {"features": features, "cutoff": cutoff, "objective": objective}
-        table = None if scenario is None else load_scenario(source, **options)
+        table = None if scenario is None else load_scenario(source, **options, fewest_solvers=1)
         most = USUAL_FEATURES if most_features is None else most_features
         name = label_of(instances) if table is None else table.name
         space = fit_space(name, _features(table, instances, problem), table, most)
     elif any(x is not None for x in (features, instances, cutoff, objective, most_features)):
         raise InputError(f"{space.name} is a space already; new instances can be placed in it")
+    if problem is not None and editor_of(problem).problem.name != space.problem:
+        raise InputError(f"the features of {space.name} are not those of {problem}")
     if within is not None or threshold is not None:
         space = space.judged(within=within or 0, threshold=threshold)
     if purity is not None:

@@ -70,13 +70,9 @@ class SpaceReport:
     def positions(self) -> Iterator[Position]:
         """Those of the space's own instances, and then the new ones."""
         space, points = self.space, self.space.coordinates
-        clearances = space.mesh.tree.query(points, [2])[0][:, 0].tolist()
-        best = space.judging.good(space.scores, within=0)
-        rows = zip(
-            space.names, points.tolist(), clearances, space.recommend(points), best, strict=True
-        )
-        for name, (x, y), clearance, recommended, flags in rows:
-            winner = space.solvers[flags.argmax()] if flags.any() else ""
+        clearances, choices = space.mesh.own_clearance.tolist(), space.recommend(points)
+        rows = zip(space.names, points.tolist(), clearances, choices, space.winners, strict=True)
+        for name, (x, y), clearance, recommended, winner in rows:
             yield Position(name, space.name, x, y, clearance, True, recommended, winner)
         yield from self.new_positions
 
@@ -113,7 +109,6 @@ class SpaceReport:
     def _solver_figures(self) -> dict[str, Any]:
         space, rows = self.space, np.arange(len(self.space.members))
         losses, choices = space.judging.losses(space.scores), space.recommender.left_out()
-        order = losses.mean(axis=0).argsort(kind="stable").tolist()
         solvers = [
             {
                 "name": (name := space.solvers[solver]),
@@ -123,7 +118,7 @@ class SpaceReport:
                 "footprint": _measures(space.footprints[name]),
                 "best_footprint": _measures(space.best_footprints[name]),
             }
-            for solver in order
+            for solver in space.recommender.ranking.tolist()
         ]
         return {
             "solvers": solvers,

@@ -122,3 +122,8 @@ def test_the_shortlist_prefers_a_complement_to_a_runner_up():
     losses = np.array([[1, 2, 9, 0.5], [1, 2, 9, 9], [5, 5, 1, 9]])
     assert shortlist(losses, 2).tolist() == [0, 2]
     assert shortlist(losses, 9).tolist() == [0, 2, 3]
+
+
+def test_one_solver_is_no_selection():
+    with pytest.raises(InputError, match="at least 2 solvers, not 1"):
+        PairwiseRegression().fit(np.eye(3), np.ones((3, 1)), cutoff=10)

@@ -12,7 +12,9 @@ from l2o_envs import InputError
 from l2o_envs.problems.sat.problem import SAT
 from l2o_envs.scenarios.catalog import load_scenario
 from l2o_envs.scenarios.files.arrays import table_from_arrays
+from l2o_envs.scenarios.instance_space.fitting import Features
 from l2o_envs.scenarios.instance_space.mesh import Mesh
+from l2o_envs.scenarios.instance_space.neighbors import LocalMeans
 from l2o_envs.scenarios.instance_space.pilot import pilot
 from l2o_envs.scenarios.instance_space.scaling import Scale
 from l2o_envs.scenarios.instance_space.space import InstanceSpace
@@ -168,6 +170,66 @@ def test_by_default_a_good_solver_finishes_in_twice_the_best_time():
     assert space.good[:2].tolist() == [[True, True, False, False], [False] * 4]
 
 
+def test_runtimes_without_a_cutoff_are_treated_as_with_one():
+    _, features, runtimes = planted(50)
+    runtimes *= np.random.default_rng(0).lognormal(0, 0.5, runtimes.shape)
+    free, capped = (
+        analyze_space(table_from_arrays(features, runtimes, cutoff=cutoff)).space
+        for cutoff in (None, 1e4)
+    )
+    assert (free.projection, free.good.tolist()) == (capped.projection, capped.good.tolist())
+
+
+def test_one_solver_is_enough_for_a_space_but_not_for_selection(tmp_path):
+    _, features, runtimes = planted(400)
+    features.rename_axis("instance").to_csv(tmp_path / "features.csv")
+    runtimes[["west"]].rename_axis("instance").to_csv(path := tmp_path / "runs.csv")
+    space = analyze_space(tmp_path, cutoff=20, out=tmp_path / "map").space
+    assert space.footprints["west"].area == pytest.approx(AREAS["west"] / OCCUPIED, abs=0.08)
+    with pytest.raises(InputError, match=r"runs\.csv: selection needs at least 2 solvers, not 1"):
+        load_scenario(path, cutoff=20)
+
+
+def test_a_tie_goes_to_the_solver_that_is_better_elsewhere():
+    _, features, runtimes = planted(300)
+    runtimes = runtimes.assign(broken=100, west=runtimes.west.where(runtimes.west < 10, 100))
+    space = space_of(features, runtimes[["broken", "west"]])
+    assert set(space.recommend(space.coordinates)) == {"west"}
+    table = table_from_arrays(features, runtimes[["broken", "west"]], objective="minimize")
+    assert {row.best for row in analyze_space(table).positions()} == {"west"}
+
+
+def test_local_means_are_those_of_the_nearest_instances():
+    rng = np.random.default_rng(0)
+    points, values = rng.random((40, 2)), rng.random((40, 3))
+    order = np.linalg.norm(points[:, None] - points, axis=2).argsort()
+    means = LocalMeans(Mesh(points), values)
+    assert means.at(points, 7) == pytest.approx(values[order[:, :7]].mean(axis=1))
+    assert means.around(np.arange(40), 7) == pytest.approx(values[order[:, 1:8]].mean(axis=1))
+
+
+def test_instances_at_one_place_count_alike():
+    points = np.repeat([[0.0, 0], [1, 0], [0, 2]], [4, 2, 1], axis=0)
+    mesh = Mesh(points)
+    means = LocalMeans(mesh, np.array([[0], [0], [0], [12], [10], [20], [7]]))
+    assert means.at(points[[0, 4, 6]], 3)[:, 0] == pytest.approx([3, 33 / 3, 13 / 3])
+    assert means.around(np.array([0, 3, 4]), 2)[:, 0] == pytest.approx([4, 0, 23 / 2])
+    assert mesh.own_clearance.tolist() == [0] * 6 + [2]
+
+
+def test_runs_may_name_instances_by_any_path():
+    features = Features(["a.csv#1", "a.csv#2", "b.kp"], {"n": np.arange(3)}, "knapsack")
+    assert features.of(["x/A.csv#2", "x/a.csv#1", r"C:\x\b"]).columns["n"].tolist() == [1, 0, 2]
+
+
+def test_a_problem_is_checked():
+    _, features, runtimes = planted(30)
+    with pytest.raises(InputError, match="nonsense"):
+        space_of(features, runtimes, problem="nonsense")
+    with pytest.raises(InputError, match="are not those of sat"):
+        analyze_space(space_of(features, runtimes), problem="sat")
+
+
 def test_a_stored_space_places_instances_where_it_has_them(tmp_path):
     table = load_scenario("tsp").subset(np.arange(150))
     first = analyze_space(table, out=tmp_path)
@@ -244,6 +306,7 @@ def test_a_file_of_the_users_is_not_overwritten(tmp_path):
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
+        (lambda x: None, {}, "no features; give --features, or --instances"),
         (lambda x: x[["view0"]], {}, "needs 2 to 5,000 features, not 1"),
         (lambda x: x[["view0"]].assign(a=1, b=-x.view0), {}, "needs two features that vary"),
         (lambda x: x, {"within": 0.1}, "within or a threshold, not both"),
