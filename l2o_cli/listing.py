@@ -13,7 +13,8 @@ lazy from l2o_agents.models import MODEL_PLUGINS
 lazy from l2o_agents.recipe import RECIPE_PLUGINS, RECIPES, read_recipe
 lazy from l2o_agents.trainers import TRAINER_PLUGINS
 lazy from l2o_envs.core.errors import InputError
-lazy from l2o_envs.envs import ENVIRONMENTS, rules_of
+lazy from l2o_envs.envs import ENVIRONMENT_PLUGINS, ENVIRONMENTS, NAMESPACE, rules_of
+lazy from l2o_envs.problems import PROBLEM_PLUGINS
 lazy from l2o_envs.scenarios.tuning.catalog import TARGETS
 lazy from l2o_leaderboards.agents import AGENT_PLUGINS, AGENTS
 lazy from l2o_leaderboards.catalog import BENCHMARK_PLUGINS, BENCHMARKS
@@ -26,7 +27,9 @@ Rows = list[dict[str, str]]
 
 
 def _envs() -> Rows:
-    return [{"name": n, "summary": rules_of(n).__doc__.splitlines()[0]} for n in ENVIRONMENTS]
+    rows = [{"name": name, "summary": _first_line(rules_of(name))} for name in ENVIRONMENTS]
+    plugged = _plugged(ENVIRONMENT_PLUGINS, _first_line)
+    return rows + [row | {"name": NAMESPACE + row["name"]} for row in plugged]
 
 
 def _agents() -> Rows:
@@ -59,7 +62,8 @@ def _targets() -> Rows:
 
 
 def _plugins() -> Rows:
-    groups = AGENT_PLUGINS, BENCHMARK_PLUGINS, MODEL_PLUGINS, TRAINER_PLUGINS, RECIPE_PLUGINS
+    groups = [PROBLEM_PLUGINS, ENVIRONMENT_PLUGINS, AGENT_PLUGINS, BENCHMARK_PLUGINS]
+    groups += [MODEL_PLUGINS, TRAINER_PLUGINS, RECIPE_PLUGINS]
     return [
         {"name": row["name"], "kind": group.noun, "summary": row["summary"]}
         for group in groups
@@ -79,8 +83,8 @@ def _plugged(plugins: Plugins, summary_of: Callable[[Any], str]) -> Rows:
     return rows
 
 
-def _first_line(agent: object) -> str:
-    return inspect.cleandoc(agent.__doc__ or "").partition("\n")[0]
+def _first_line(thing: object) -> str:
+    return inspect.cleandoc(thing.__doc__ or "").partition("\n")[0]
 
 
 _LISTS = {

@@ -42,13 +42,14 @@ class Plugins:
     ours
         The names that they can never take.
     base, classes
-        Each must be an instance of ``base``, or with ``classes`` a subclass.
+        Each must be an instance of ``base``, or with ``classes`` a subclass. A ``base``
+        given as ``module:attribute`` is imported only with a plug-in.
     """
 
     group: str
     noun: str
     ours: Collection[str]
-    base: type = object
+    base: type | str = object
     classes: bool = False
 
     def __iter__(self) -> Iterator[Plugin]:
@@ -66,6 +67,12 @@ class Plugins:
         """The names that stand for plug-ins. None is imported."""
         names = dict.fromkeys(plugin.name for plugin in self)
         return [name for name in names if name not in self.ours and _NAME.fullmatch(name)]
+
+    def working(self) -> Iterator[tuple[str, Any]]:
+        """Import each in turn, with its name, and pass over those that cannot be used."""
+        for name in self.names():
+            with suppress(InputError):
+                yield name, self[name]
 
     def choose[T](self, name: str, table: Mapping[str, T], noun: str = "") -> T:
         """Look a name up in our own table, or say which names there are, with the plug-ins'."""
@@ -88,8 +95,9 @@ class Plugins:
             raise self._unusable(plugin, "a name has only letters, digits, '_', '.' and '-'")
         found = self._imported(plugin)
         kind = found if self.classes else type(found)
-        if not (isinstance(kind, type) and issubclass(kind, self.base)):
-            wanted = "subclass of " * self.classes + self.base.__name__
+        base = resolve_name(self.base) if isinstance(self.base, str) else self.base
+        if not (isinstance(kind, type) and issubclass(kind, base)):
+            wanted = "subclass of " * self.classes + base.__name__
             raise self._unusable(plugin, f"{plugin.entry.value} is no {wanted}")
         return found
 

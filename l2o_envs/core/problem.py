@@ -14,6 +14,7 @@ import numpy as np
 from l2o_envs.core.arrays import Array, Seeds
 from l2o_envs.core.errors import InputError, blame, choose
 from l2o_envs.core.files import read_start
+from l2o_envs.core.integer_files import read_integers, write_integers
 from l2o_envs.core.random import spawn_seeds
 
 if TYPE_CHECKING:
@@ -115,7 +116,20 @@ def _as_it_is(instance: object, solution: Any) -> Any:
     return solution
 
 
-@dataclass(frozen=True)
+def _read_entries(path: Path) -> Array:
+    with blame(path):
+        return read_integers(path)
+
+
+def _write_entries(path: Path, instance: object, solution: Array) -> None:
+    write_integers(path, solution)
+
+
+def _draw_entries(axes: Axes, instance: object, solution: Array) -> None:
+    axes.plot(solution, "o")
+
+
+@dataclass(frozen=True, kw_only=True)
 class Problem[InstanceT: Instance](Task[InstanceT]):
     """A task with instance files, generators and a picture.
 
@@ -125,6 +139,8 @@ class Problem[InstanceT: Instance](Task[InstanceT]):
         Makes an instance from a plain object, such as an array of coordinates.
     suffix, write
         The standard format, which other solvers read.
+    read_solution, write_solution, draw
+        By default, a solution's file lists its whole numbers, and its picture plots them.
     distributions
         The generators by name. The first is the default.
     sizes
@@ -152,11 +168,11 @@ class Problem[InstanceT: Instance](Task[InstanceT]):
     formats: Mapping[str, Format[InstanceT]]
     suffix: str
     write: Callable[[Path, InstanceT], None]
-    read_solution: Callable[[Path], Any]
-    write_solution: Callable[[Path, InstanceT, Array], None]
     distributions: Mapping[str, Distribution[InstanceT]]
-    sizes: tuple[int, int]
-    draw: Callable[[Axes, InstanceT, Array], None]
+    read_solution: Callable[[Path], Any] = _read_entries
+    write_solution: Callable[[Path, InstanceT, Array], None] = _write_entries
+    sizes: tuple[int, int] = (1, 1_000_000)
+    draw: Callable[[Axes, InstanceT, Array], None] = _draw_entries
     verdicts: tuple[str, str] | None = None
     labels: Callable[[InstanceT], Sequence[str]] | None = None
     foreign_types: tuple[type, ...] = ()

@@ -1,11 +1,12 @@
 """The table of problems, and the functions that work on any of them."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
-from l2o_envs.core.errors import InputError, choose
+from l2o_envs.core.errors import InputError
+from l2o_envs.core.plugins import Plugins
 from l2o_envs.core.problem import PathLike, Problem, visible_files
 
 PROBLEMS = {
@@ -18,12 +19,22 @@ PROBLEMS = {
     "vertex-cover": "l2o_envs.problems.graph.problem:VERTEX_COVER",
     "maxcut": "l2o_envs.problems.graph.problem:MAXCUT",
 }
+PROBLEM_PLUGINS = Plugins("l2o.problems", "problem", PROBLEMS, Problem)
 
 
 def problem_named(name: str) -> Problem[Any]:
-    """Load a problem by its name."""
-    problem: Problem[Any] = resolve_name(choose("problem", name.lower(), PROBLEMS))
+    """Load a problem, ours or a plug-in's, by its name."""
+    problem: Problem[Any] = PROBLEM_PLUGINS.resolve(name.lower(), PROBLEMS)
+    if problem.name != name.lower():  # results bear the problem's own name
+        raise InputError(f"the problem {problem.name!r} has an entry point named {name!r}")
     return problem
+
+
+def _problems(plugged: bool = True) -> Iterator[Problem[Any]]:
+    """Ours and then the plug-ins', each loaded only when its turn comes."""
+    yield from map(problem_named, PROBLEMS)
+    if plugged:
+        yield from (problem for _, problem in PROBLEM_PLUGINS.working())
 
 
 def problem_of(instance: object, name: str | None = None) -> Problem[Any]:
@@ -32,7 +43,7 @@ def problem_of(instance: object, name: str | None = None) -> Problem[Any]:
         return problem_named(name)
     if isinstance(instance, str | os.PathLike):
         return problem_for(instance)
-    for problem in map(problem_named, PROBLEMS):
+    for problem in _problems(plugged=hasattr(instance, "digest")):
         if isinstance(instance, (problem.instance_type, *problem.foreign_types)):
             return _unambiguous(problem, f"a {type(instance).__name__}")
     return problem_named(next(iter(PROBLEMS)))
@@ -46,13 +57,13 @@ def problem_for(path: PathLike, format: str | None = None, name: str | None = No
 def _claimant(path: PathLike, format: str | None) -> Problem[Any]:
     """The first problem with the best claim to a file, or to those of a folder."""
     files = visible_files(Path(path)) if Path(path).is_dir() and not format else [Path(path)]
-    claims = {}
-    for name in PROBLEMS:
-        problem = problem_named(name)
-        claims[name] = sum(problem.claim(file, format) for file in files)
-        if claims[name] == len(files):
+    claims: dict[float, Problem[Any]] = {}
+    for problem in _problems():
+        claim = sum(problem.claim(file, format) for file in files)
+        claims.setdefault(claim, problem)
+        if claim == len(files):
             break  # the others need not be loaded
-    return problem_named(max(claims, key=claims.__getitem__))
+    return claims[max(claims)]
 
 
 def _unambiguous(problem: Problem[Any], source: object) -> Problem[Any]:

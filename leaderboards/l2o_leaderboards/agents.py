@@ -89,9 +89,10 @@ def load_agent(source: PathLike, problem: str | None = None, /, **settings: Any)
     elif is_address(name) or (isinstance(source, str) and name.startswith("zoo:")):
         return l2o_zoo.load(name, **settings)
     elif isinstance(source, str) and is_registered(name):  # a file may name it, so it is no path
-        if name not in AGENT_PLUGINS:
+        plugged = problem if name == "auto" else name  # a new problem's own agent has its name
+        if plugged is None or plugged not in AGENT_PLUGINS:
             raise _unknown(name, ours, problem)
-        agent = AGENT_PLUGINS[name]
+        agent = AGENT_PLUGINS[plugged]
     elif Path(name).name != CARD and (path := portfolio_path(name)):
         return load_portfolio(path, problem, **settings)
     elif is_model(name):

@@ -1,7 +1,6 @@
 """The table of benchmarks, and a user's own folder of instances as one."""
 
 import re
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import cast
@@ -11,7 +10,7 @@ from l2o_envs.core.files import read_lines
 from l2o_envs.core.plugins import Plugins
 from l2o_envs.core.problem import OPTIMA, PathLike, visible_files
 from l2o_envs.core.tables import Row, is_value, numbers, split_rows
-from l2o_envs.problems import PROBLEMS, problem_for, problem_named
+from l2o_envs.problems import PROBLEM_PLUGINS, PROBLEMS, problem_for, problem_named
 from l2o_leaderboards.benchmark import Benchmark, Case
 from l2o_leaderboards.crane_benchmarks import CRANE_BENCHMARK
 from l2o_leaderboards.graph_benchmarks import GRAPH_BENCHMARKS
@@ -53,11 +52,7 @@ _REFERENCE = re.compile("opt|best|bks|reference|objective", re.IGNORECASE)
 
 def all_benchmarks() -> dict[str, Benchmark]:
     """Ours, and then those of the installed plug-ins that work."""
-    found = dict(BENCHMARKS)
-    for name in BENCHMARK_PLUGINS.names():
-        with suppress(InputError):
-            found[name] = find_benchmark(name)
-    return found
+    return BENCHMARKS | {name: find_benchmark(name) for name, _ in BENCHMARK_PLUGINS.working()}
 
 
 def find_benchmark(source: Benchmark | PathLike, problem: str | None = None) -> Benchmark:
@@ -73,7 +68,7 @@ def find_benchmark(source: Benchmark | PathLike, problem: str | None = None) -> 
 
 def _find(source: PathLike, problem: str | None) -> Benchmark:
     folder, _, ending = str(source).rpartition(":")
-    if ending in PROBLEMS and folder and Path(folder).is_dir():
+    if folder and (ending in PROBLEMS or ending in PROBLEM_PLUGINS) and Path(folder).is_dir():
         return _folder_benchmark(Path(folder), ending)
     if isinstance(source, str) and source in BENCHMARK_PLUGINS:
         # Whatever it calls itself, its results bear the name that finds it again.

@@ -18,7 +18,7 @@ from l2o_envs.core.agents import DEFAULT_BUDGET, Answer, Budget, Solver, accepte
 from l2o_envs.core.arrays import Observation
 from l2o_envs.core.errors import InputError
 from l2o_envs.core.problem import Instance
-from l2o_envs.envs import COMPILED, STEERED, environments_of, rules_of
+from l2o_envs.envs import STEERED, environments_of, has_dynamics, rules_of
 from l2o_envs.problems import problem_of
 from l2o_envs.scenarios.tuning.users.portfolio import UsersPortfolio
 from l2o_leaderboards.agents import load_agent
@@ -51,23 +51,24 @@ def as_solver(
     """Make a solver of an agent. With an ``environment``, it must be a policy for that one."""
     if isinstance(agent, type):
         raise InputError(f"{agent.__name__} is a class; make an object of it")
+    wanted = getattr(agent, "environment", None)
     if isinstance(agent, Solver):
         if environment is not None:
             raise InputError(f"this takes a policy for {environment}, but the agent is a solver")
-        if isinstance(agent, Model) and agent.environment not in environments_of(problem):
+        if isinstance(agent, Model) and wanted not in environments_of(problem, wanted):
             raise InputError(f"the model is made for {agent.environment}, and not for {problem}")
         return agent
     if not (callable(agent) or hasattr(agent, "predict")):
         raise InputError(f"a {type(agent).__name__} is no agent: it has no solve, predict or call")
     if environment is None and problem in STEERED:
         return _steering(agent, problem)
-    allowed = [environment] if environment else environments_of(problem)
+    allowed = [environment] if environment else environments_of(problem, wanted)
     if not allowed:
         raise InputError(f"{problem} has no environment for a policy to play; name a solver")
     arguments = {**getattr(agent, "arguments", {}), **(arguments or {})}
     if "budget" in arguments and arguments["budget"] is None:
         raise InputError("with budget=None an episode would never end")
-    if hasattr(agent, "observation_space") and allowed[0] in COMPILED:
+    if hasattr(agent, "observation_space") and has_dynamics(allowed[0]):
         player = _in_its_spaces(agent, allowed, arguments)
     elif (own := getattr(agent, "environment", allowed[0])) in allowed:
         player = Player(agent, own, arguments)

@@ -36,27 +36,6 @@ def first(observation): return observation["action_mask"].argmax()
 """
 
 
-@pytest.fixture
-def install(tmp_path, monkeypatch):
-    def lay_out(package, groups, files):
-        site = tmp_path / f"site-{package}"
-        info = f"{package.replace('-', '_')}-1.0.dist-info"
-        lines = (
-            f"[{group}]\n" + "".join(f"{name} = {value}\n" for name, value in entries.items())
-            for group, entries in groups.items()
-        )
-        files[f"{info}/entry_points.txt"] = "".join(lines)
-        files[f"{info}/METADATA"] = f"Metadata-Version: 2.1\nName: {package}\nVersion: 1.0\n"
-        for name, text in files.items():
-            (site / name).parent.mkdir(parents=True, exist_ok=True)
-            (site / name).write_text(text)
-        monkeypatch.syspath_prepend(site)
-
-    yield lay_out
-    for module in "my_tours", "careless":
-        sys.modules.pop(module, None)
-
-
 @pytest.fixture(autouse=True)
 def installed(install):
     groups = tomllib.loads(PROJECT)["project"]["entry-points"]

@@ -21,7 +21,7 @@ from l2o_agents.sb3.stock import FLAT, POLICIES, Architecture
 from l2o_agents.torch_state import module_arrays
 from l2o_envs.core.arrays import Array
 from l2o_envs.core.errors import InputError, choose
-from l2o_envs.envs import COMPILED, ENVIRONMENTS
+from l2o_envs.envs import environment_ids, has_dynamics
 
 #: The attributes of an SB3 model that are read. The last two are the user's, if they are there.
 _FIELDS = (
@@ -56,7 +56,7 @@ def from_live(model: Any) -> Converted:
     """Convert an algorithm such as ``PPO``, with the statistics of its ``VecNormalize``."""
     fields = {name: getattr(model, name) for name in _FIELDS if hasattr(model, name)}
     with suppress(AttributeError):  # it has no environment, or that has no id
-        if (played := model.get_env().get_attr("spec", 0)[0].id) in ENVIRONMENTS:
+        if (played := model.get_env().get_attr("spec", 0)[0].id) in environment_ids():
             fields.setdefault("environment", played)
     converted = convert(json.loads(data_to_json(fields)), module_arrays(model.policy))
     if not ((wrapper := model.get_vec_normalize_env()) and wrapper.norm_obs):
@@ -85,7 +85,7 @@ def convert(data: Mapping[str, Any], weights: dict[str, Array]) -> Converted:
             "its observations are not those of any of our environments; if it plays one through a "
             "wrapper, say which before saving, as in model.environment = 'l2o/TSPConstruct-v0'"
         )
-    choose("environment", environment, ENVIRONMENTS)
+    choose("environment", environment, dict.fromkeys(environment_ids()))
     steps = int(data["num_timesteps"])
     module = data["policy_class"]["__module__"]
     if module == "l2o_agents.sb3.policy":
@@ -162,7 +162,7 @@ def _arguments(
     if environment == "l2o/BnBBranching-v0":
         views = {"graph": "edges", "features": "features"}
         return {"observation": [view for view, key in views.items() if key in shapes]}
-    if environment not in COMPILED or (choices := max(actions["sizes"])) > 10_000:
+    if not has_dynamics(environment) or (choices := max(actions["sizes"])) > 10_000:
         return {}
     entries = sum(map(math.prod, shapes.values()))
     modes: list[dict[str, Any]] = [{}, {"mode": "insert"}]

@@ -3,11 +3,10 @@
 from pathlib import Path
 from textwrap import wrap
 
-import numpy as np
-
 from l2o_envs.core.arrays import Array, Ints
-from l2o_envs.core.errors import InputError, blame
-from l2o_envs.core.files import read_lines, write_atomically
+from l2o_envs.core.errors import blame
+from l2o_envs.core.files import write_atomically
+from l2o_envs.core.integer_files import read_integers
 from l2o_envs.problems.knapsack.instance import MAX_ITEMS, KnapsackInstance, packed_profit
 
 
@@ -19,14 +18,8 @@ def write_solution(path: Path, instance: KnapsackInstance, packing: Array) -> No
 
 def read_solution(path: Path) -> Ints:
     """Read the numbers in a file, whatever its line breaks."""
-    items = []
     with blame(path):
-        for number, line in enumerate(read_lines(path), 1):
-            for word in line.partition("#")[0].replace(",", " ").split():
-                if not word.isdecimal() or len(word) > len(str(MAX_ITEMS)):
-                    raise InputError(f"line {number}: {word[:40]!r} is not the number of an item")
-                items.append(int(word))
-    return np.array(items, np.int64)
+        return read_integers(path, "the number of an item", len(str(MAX_ITEMS)))
 
 
 def item_lines(instance: KnapsackInstance, packing: Array) -> list[str]:
