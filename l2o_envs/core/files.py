@@ -2,9 +2,7 @@
 
 import gzip
 import os
-import re
 import zlib
-from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from l2o_envs.core.errors import InputError
@@ -43,21 +41,6 @@ def read_lines(path: Path) -> list[str]:
     if not text or text.isspace():
         raise InputError("the file is empty")
     return text.splitlines(keepends=True)
-
-
-def split_place(path: Path) -> tuple[Path, int | None]:
-    """The file and the place in it that ``gap1.txt#3`` names. Other paths name no place."""
-    match = None if path.exists() else re.fullmatch(r"(.+)#([0-9]{1,9})", path.name)
-    return (path.with_name(match[1]), int(match[2])) if match else (path, None)
-
-
-def read_one[T](path: Path, read_all: Callable[[Path], Sequence[T]]) -> T:
-    """Of a file with several problems, the one at the place named, from 1, or the only one."""
-    file, place = split_place(path)
-    count = len(problems := read_all(file))
-    if not 1 <= (place := int(count == 1) if place is None else place) <= count:
-        raise InputError(f"name one of its problems, from {file.name}#1 to {file.name}#{count}")
-    return problems[place - 1]
 
 
 def check_writable(path: Path) -> None:

@@ -16,6 +16,7 @@ from l2o_envs.core.errors import InputError, blame, choose
 from l2o_envs.core.files import read_start
 from l2o_envs.core.integer_files import read_integers, write_integers
 from l2o_envs.core.random import spawn_seeds
+from l2o_envs.core.several import Several, split_place
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -184,13 +185,14 @@ class Problem[InstanceT: Instance](Task[InstanceT]):
 
     def format_of(self, path: Path) -> str | None:
         """The format that a file announces."""
-        return next((name for name, kind in self.formats.items() if kind.announced_by(path)), None)
+        file = split_place(path)[0]
+        return next((name for name, kind in self.formats.items() if kind.announced_by(file)), None)
 
     def claim(self, path: Path, format: str | None = None) -> float:
         """How sure it is that a file, perhaps of a stated format, is its own: 0, a half or 1."""
         if format:  # two problems may have formats of one name
-            kind = self.formats.get(format.lower())
-            return 0.0 if kind is None else 1.0 if kind.announced_by(path) else 0.5
+            kind, file = self.formats.get(format.lower()), split_place(path)[0]
+            return 0.0 if kind is None else 1.0 if kind.announced_by(file) else 0.5
         name = self.format_of(path)
         return 0.0 if name is None else 0.5 if self.formats[name].generic else 1.0
 
@@ -215,7 +217,15 @@ class Problem[InstanceT: Instance](Task[InstanceT]):
         """The instance files of a folder, by name."""
         if not (files := list(filter(self.format_of, visible_files(folder)))):
             raise InputError(f"{folder}: the folder has no {self.name} instance files")
-        return files
+        return [place for file in files for place in self._places(file)]
+
+    def _places(self, source: Any) -> list[Any]:
+        """A path for each instance, if this is a file that may hold several. Or else itself."""
+        if isinstance(source, str | os.PathLike) and (file := Path(source)).is_file():
+            kind = self.formats.get(self.format_of(file) or "")
+            if kind and isinstance(kind.read, Several):
+                return kind.read.places(file)
+        return [source]
 
     def instance(self, source: object) -> InstanceT:
         """Take an instance, a path or a plain object."""
@@ -231,11 +241,11 @@ class Problem[InstanceT: Instance](Task[InstanceT]):
             return [self.read(path) for path in self.files_in(Path(source))]
         single = str, Mapping, *self.foreign_types
         if isinstance(source, single) or not isinstance(source, Iterable):
-            return [self.instance(source)]
+            return [self.instance(place) for place in self._places(source)]
         items = list(source)
         if items and _is_row(items[0]):
             return [self.instance(items)]
-        instances = [self.instance(item) for item in items]
+        instances = [self.instance(place) for item in items for place in self._places(item)]
         if not instances:
             raise InputError("there are no instances")
         return instances

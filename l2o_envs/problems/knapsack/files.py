@@ -9,7 +9,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from functools import lru_cache
 from itertools import chain, dropwhile, islice, takewhile
 from pathlib import Path
 
@@ -71,13 +70,7 @@ def read_jooken(path: Path) -> KnapsackInstance:
 
 
 def read_pisinger(path: Path) -> Sequence[KnapsackInstance]:
-    """Read all instances of a file. The last file is kept, since a folder asks for each in turn."""
-    stamp = path.stat() if path.is_file() else None
-    return _pisinger(path, (stamp.st_size, stamp.st_ctime_ns) if stamp else object())
-
-
-@lru_cache(maxsize=1)
-def _pisinger(path: Path, version: object) -> tuple[KnapsackInstance, ...]:
+    """Read all instances of a file."""
     rows = (row for row in _rows(read_lines(path)) if row.cells[0].strip("-"))
     return tuple(_block(title, rows) for title in chain([_next(rows, "name")], rows))
 

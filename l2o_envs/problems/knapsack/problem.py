@@ -1,13 +1,10 @@
 """The knapsack problem's parts, gathered for the shared machinery."""
 
-import os
-from functools import partial
 from pathlib import Path
-from typing import TypeGuard
 
 from l2o_envs.core.errors import blame
-from l2o_envs.core.files import read_one, split_place
 from l2o_envs.core.problem import Format, PathLike, Problem, visible_files
+from l2o_envs.core.several import Several, split_place
 from l2o_envs.problems.knapsack import files, solution_files, spreadsheet
 from l2o_envs.problems.knapsack.amounts import from_object
 from l2o_envs.problems.knapsack.drawing import draw_packing
@@ -16,11 +13,10 @@ from l2o_envs.problems.knapsack.instance import MAX_ITEMS, KnapsackInstance, pac
 
 
 class KnapsackProblem(Problem[KnapsackInstance]):
-    """A problem whose published instances are a hundred to a file, or one to a folder."""
+    """A problem whose published instances may be one to a folder, and in files of any name."""
 
     def format_of(self, path: Path) -> str | None:
-        file = path / files.JOOKEN_FILE if path.is_dir() else split_place(path)[0]
-        return super().format_of(file)
+        return super().format_of(path / files.JOOKEN_FILE if path.is_dir() else path)
 
     def read(self, path: PathLike, format: str | None = None) -> KnapsackInstance:
         with blame(path):
@@ -31,28 +27,7 @@ class KnapsackProblem(Problem[KnapsackInstance]):
     def files_in(self, folder: Path) -> list[Path]:
         inner = sorted(file.parent for file in folder.glob(f"[!.]*/{files.JOOKEN_FILE}"))
         own = [] if inner and not visible_files(folder) else super().files_in(folder)
-        return [part for path in own + inner for part in self._parts(path)]
-
-    def instances(self, source: object) -> list[KnapsackInstance]:
-        if _is_path(source) and not Path(source).is_dir():
-            source = [source]
-        if isinstance(source, list | tuple):
-            source = [
-                part for x in source for part in (self._parts(Path(x)) if _is_path(x) else [x])
-            ]
-        return super().instances(source)
-
-    def _parts(self, path: Path) -> list[Path]:
-        """A path for each instance of a file."""
-        if self.format_of(path) != "pisinger" or not path.is_file():
-            return [path]
-        with blame(path):
-            count = len(files.read_pisinger(path))
-        return [path.with_name(f"{path.name}#{place + 1}") for place in range(count)]
-
-
-def _is_path(source: object) -> TypeGuard[PathLike]:
-    return isinstance(source, str | os.PathLike)
+        return own + inner
 
 
 KNAPSACK = KnapsackProblem(
@@ -66,7 +41,7 @@ KNAPSACK = KnapsackProblem(
         "jooken": Format((), files.read_jooken, opening=files.JOOKEN_OPENING, shared=(".in",)),
         "pisinger": Format(
             (),
-            partial(read_one, read_all=files.read_pisinger),
+            Several(files.read_pisinger),
             opening=files.PISINGER_OPENING,
             shared=("", ".txt", ".csv"),
         ),

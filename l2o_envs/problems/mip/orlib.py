@@ -11,13 +11,14 @@ import numpy as np
 
 from l2o_envs.core.arrays import Floats
 from l2o_envs.core.errors import InputError, blame
-from l2o_envs.core.files import name_of, read_lines, read_one
+from l2o_envs.core.files import name_of, read_lines
 from l2o_envs.core.problem import PathLike
+from l2o_envs.core.several import Several
 from l2o_envs.core.tables import number
 from l2o_envs.problems.mip.generators.assignment import assignment_program
 from l2o_envs.problems.mip.instance import MIPInstance
 
-_ENDING = r"\.txt(\.gz)?(#\d+)?"
+_ENDING = r"\.txt(\.gz)?"
 #: OR-Library quotes the optima of gap1 to gap12 as maxima, and those of gapa to gapd as minima.
 MAXIMIZED, MINIMIZED = rf"gap([1-9]|1[0-2]){_ENDING}", rf"gap[a-d]{_ENDING}"
 
@@ -28,9 +29,9 @@ def read_assignments(path: PathLike, maximize: bool) -> list[MIPInstance]:
         return _programs(Path(path), maximize)
 
 
-def read_assignment(path: Path, maximize: bool) -> MIPInstance:
-    """Read the problem that ``gap1.txt#3`` names, counting from 1, or a file's only one."""
-    return read_one(path, partial(_programs, maximize=maximize))
+def reader(maximize: bool) -> Several[MIPInstance]:
+    """Reads the problem that ``gap1.txt#3`` names, or a file's only one."""
+    return Several(partial(_programs, maximize=maximize))
 
 
 def _programs(path: Path, maximize: bool) -> list[MIPInstance]:

@@ -1,6 +1,5 @@
 """The parts of mixed-integer programming, gathered for the shared machinery."""
 
-from functools import partial
 from operator import attrgetter
 
 from pyscipopt import Model
@@ -23,8 +22,8 @@ MIP = Problem(
     formats={
         "mps": Format((".mps",), read_mps),
         "lp": Format((".lp",), read_lp),
-        "gap-max": Format((), partial(orlib.read_assignment, maximize=True), orlib.MAXIMIZED),
-        "gap-min": Format((), partial(orlib.read_assignment, maximize=False), orlib.MINIMIZED),
+        "gap-max": Format((), orlib.reader(maximize=True), orlib.MAXIMIZED),
+        "gap-min": Format((), orlib.reader(maximize=False), orlib.MINIMIZED),
     },
     suffix=".mps",
     write=files.write_program,

@@ -4,6 +4,7 @@ import pytest
 
 from l2o_envs import InputError, read, score
 from l2o_envs.problems.mip.orlib import read_assignments
+from l2o_envs.problems.mip.problem import MIP
 from l2o_envs.solvers.mip.scip import Scip
 
 FIRST, SECOND = "2 3\n10 20 30 15\n25 35 1 2 3 4 5 6 3 6\n", "1 2\n5 6\n1 1\n4\n"
@@ -22,6 +23,11 @@ def test_a_number_names_a_problem_and_the_files_name_tells_the_sense(folder):
     assert score(first, [1, 1, 0, 0, 0, 1]) == 65
     assert read(folder / "mine.txt#1", "gap-max") == first
     assert read(folder / "gap12.txt#2", "gap-min") == second
+
+
+def test_a_file_or_a_folder_gives_all_of_its_problems(folder):
+    assert [x.name for x in MIP.instances(folder / "gap12.txt")] == ["gap12#1", "gap12#2"]
+    assert {x.name for x in MIP.instances(folder)} == {"gap12#1", "gap12#2", "GAPA#1", "GAPA#2"}
 
 
 def test_a_lone_problem_needs_no_number_and_no_count(folder):
