@@ -54,4 +54,5 @@ def train(
     if as_json:
         print_json({"model": str(folder), **cost.model_dump()})
     else:
-        print(f"{folder}: {cost.updates:,} updates in {cost.seconds / 60:.1f} minutes")
+        spent = f"{cost.seconds:.1f} s" if cost.seconds < 60 else f"{cost.seconds / 60:.1f} minutes"
+        print(f"{folder}: {cost.updates:,} updates in {spent}")

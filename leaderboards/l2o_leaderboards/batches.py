@@ -1,6 +1,5 @@
 """Playing a benchmark's cases in batches, on any number of workers."""
 
-import time
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
@@ -14,11 +13,11 @@ import numpy as np
 
 from l2o_envs.core.agents import Budget, Solver
 from l2o_envs.core.errors import InputError, MissingExtraError, blame
-from l2o_envs.core.jit import compiler, now
 from l2o_envs.core.parallel import ALONE, Workers
 from l2o_envs.core.problem import Problem, Task
 from l2o_envs.core.provenance import processor
 from l2o_envs.core.settings import Settings
+from l2o_envs.core.stopwatch import Stopwatch
 from l2o_leaderboards.benchmark import Benchmark, Case
 from l2o_leaderboards.playing import answers, as_solver, fitted
 from l2o_leaderboards.submission import Episode
@@ -116,7 +115,7 @@ def _batches(cases: Cases, size: int) -> Iterator[Cases]:
 
 def _play_batch(agent: Any, rules: _Rules, batch: Cases) -> tuple[Played, AgentError | None]:
     cases, solutions, episodes, fault = list(batch.values()), [], {}, None
-    start, cpu_start = now(), time.process_time() - compiler.seconds
+    stopwatch = Stopwatch()
     try:
         if training := cases[0].training:
             agent = fitted(agent, training(), rules.seed)
@@ -126,13 +125,13 @@ def _play_batch(agent: Any, rules: _Rules, batch: Cases) -> tuple[Played, AgentE
         raise
     except (Exception, SystemExit) as error:
         fault = error
-    seconds, cpu_seconds = now() - start, time.process_time() - compiler.seconds - cpu_start
+    seconds, cpu_seconds = stopwatch.read()
     try:
         for (place, case), solution in zip(batch.items(), solutions, strict=False):
             episodes[place] = episode_of(rules.task, case, solution)
     except InputError as error:
         fault = error
-    spent = {"seconds": seconds, "cpu_seconds": max(cpu_seconds, 0.0), "hardware": processor()}
+    spent = {"seconds": seconds, "cpu_seconds": cpu_seconds, "hardware": processor()}
     played = Played.model_validate({"episodes": episodes, **spent})
     return played, _failure(cases[len(episodes)], fault) if fault else None
 

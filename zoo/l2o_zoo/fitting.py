@@ -1,15 +1,14 @@
 """Fitting a model to data, into a model folder."""
 
-import time
 from pathlib import Path
 from typing import Any
 
 from l2o_agents.models import kind_of
 from l2o_envs.core.errors import InputError
 from l2o_envs.core.files import check_writable
-from l2o_envs.core.jit import compiler, now
 from l2o_envs.core.problem import PathLike
 from l2o_envs.core.provenance import processor, versions
+from l2o_envs.core.stopwatch import Stopwatch
 from l2o_zoo.card import CARD, ModelCard, TrainingCost
 from l2o_zoo.checkpoint import CHECKPOINT
 from l2o_zoo.store import describe, save
@@ -25,12 +24,13 @@ def fit(model: Any, data: Any, out: PathLike, summary: str = "", *, seed: int = 
         Path(out, CARD).exists() and not describe(Path(out)).fitted_to
     ):
         raise InputError(f"{out}: it holds a trained model; choose another folder")
-    start, cpu_start = now(), time.process_time() - compiler.seconds
+    stopwatch = Stopwatch()
     model.fit(data, seed=seed)
+    seconds, cpu_seconds = stopwatch.read()
     cost = TrainingCost(
         seed=seed,
-        seconds=now() - start,
-        cpu_seconds=max(time.process_time() - compiler.seconds - cpu_start, 0.0),
+        seconds=seconds,
+        cpu_seconds=cpu_seconds,
         hardware=model.hardware or processor(),
         versions=versions(),
     )

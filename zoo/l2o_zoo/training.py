@@ -3,7 +3,6 @@
 import csv
 import io
 import math
-import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
@@ -15,9 +14,9 @@ from l2o_agents.recipe import Recipe, read_recipe
 from l2o_agents.trainers import Trainer
 from l2o_envs.core.errors import InputError, blame
 from l2o_envs.core.files import write_atomically
-from l2o_envs.core.jit import now
 from l2o_envs.core.problem import PathLike
 from l2o_envs.core.provenance import processor, versions
+from l2o_envs.core.stopwatch import Stopwatch
 from l2o_zoo.address import is_address
 from l2o_zoo.card import CARD, WEIGHTS, ModelCard, TrainingCost
 from l2o_zoo.checkpoint import CHECKPOINT, Checkpoint, History, read_checkpoint, write_checkpoint
@@ -115,16 +114,15 @@ def _stretch(
 ) -> History:
     """Train for some seconds, and return the history with one more row."""
     cost, total = history.cost, 60 * history.recipe.minutes
-    origin, cpu_origin = now() - cost.seconds, time.process_time() - cost.cpu_seconds
-    elapsed, updates = cost.seconds, []
+    stopwatch, elapsed, updates = Stopwatch(), cost.seconds, []
     while elapsed < min(cost.seconds + seconds, total):
         updates.append(trainer.update(elapsed / total))
-        elapsed = now() - origin
+        elapsed = cost.seconds + stopwatch.read()[0]
         watch(elapsed / total, updates[-1])
     spent = {
         "updates": cost.updates + len(updates),
         "seconds": elapsed,
-        "cpu_seconds": time.process_time() - cpu_origin,
+        "cpu_seconds": cost.cpu_seconds + stopwatch.read()[1],
     }
     means = {key: _mean([metrics[key] for metrics in updates]) for key in updates[0]}
     machine = {"hardware": trainer.model.hardware or processor(), "versions": versions()}
