@@ -37,7 +37,10 @@ class Objective(StrEnum):
 
 SCENARIO_HELP = "An ASlib folder, a CSV file of runs, a folder of CSV files, tsp or knapsack."
 Scenario = Annotated[str, Argument(help=SCENARIO_HELP)]
-Features = Annotated[Path | None, Option(help="A CSV file of the instances' features.")]
+Features = Annotated[
+    Path | None,
+    Option(help="A CSV file of the instances' features, or their columns among the runs: A,B,C*."),
+]
 Costs = Annotated[Path | None, Option(help="A CSV file of what the features cost.")]
 Cutoff = Annotated[float | None, Option(help="The time after which a run counts as unfinished.")]
 Aim = Annotated[

@@ -42,7 +42,11 @@ def _load(
         scenario, features=features, costs=costs, cutoff=cutoff, objective=objective
     )
     if not table.menu.features:
-        print("There are no features (--features), so all instances look alike.", file=sys.stderr)
+        print(
+            "There are no features, so all instances look alike. Give --features a file, or the "
+            "titles of the columns that hold features and not runs.",
+            file=sys.stderr,
+        )
     return table
 
 
@@ -145,7 +149,7 @@ def predict(
         list[Path] | None,
         Argument(help="Files of features; for a selector of tsp or knapsack, instance files."),
     ] = None,
-    features: Features = None,
+    features: Annotated[Path | None, Option(help="A CSV file of the instances' features.")] = None,
     out: Annotated[Path | None, Option(help="Write the choices to this CSV file.")] = None,
     as_json: options.Json = False,
 ) -> None:

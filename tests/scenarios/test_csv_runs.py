@@ -217,3 +217,28 @@ def test_a_crashed_run_has_no_quality_but_one_out_of_time_has(read):
 
 def test_no_cutoff_is_made_up_from_the_runtimes(read):
     assert read(WIDE, cutoff=None).menu.cutoff is None
+
+
+BESIDE = "instance,size,fast,ratio,slow\ni1,10,1.5,0.5,60\ni2,20,100,NA,20.25\ni10,30,3,0.25,40\n"
+BESIDE_LONG = (
+    "instance,solver,size,ratio,runtime\ni1,fast,10,0.5,1.5\ni1,slow,10,0.5,60\ni2,fast,20,,100\n"
+    "i2,slow,20,,20.25\ni10,fast,30,0.25,3\ni10,slow,30,0.25,40\n"
+)
+
+
+@pytest.mark.parametrize("listed", ["size,ratio", "RATIO, Size", "si*,*tio"])
+@pytest.mark.parametrize("text", [BESIDE, BESIDE_LONG])
+def test_features_beside_the_runs_give_the_table_of_two_files(read, tmp_path, text, listed):
+    (tmp_path / "all.csv").write_text(text)
+    one, two = read_runs(tmp_path / "all.csv", listed, cutoff=100), read(WIDE, FEATURES)
+    assert one.menu == two.menu
+    assert_array_equal(one.features, two.features)
+    assert_array_equal(one.performance, two.performance)
+
+
+def test_runs_are_not_their_own_features_and_a_wrong_title_is_named(tmp_path):
+    (path := tmp_path / "all.csv").write_text(BESIDE)
+    with pytest.raises(InputError, match="its runs would count as features"):
+        read_runs(path, path, cutoff=100)
+    with pytest.raises(InputError, match=r"'rate' is no file, and no column .*: size, fast"):
+        read_runs(path, "size,rate", cutoff=100)

@@ -1,12 +1,14 @@
 """A user's features, and what computing them cost: a row for each instance."""
 
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from l2o_envs.core.arrays import Floats
+from l2o_envs.core.errors import InputError
 from l2o_envs.core.problem import PathLike
 from l2o_envs.scenarios.files.arff import read_arff
 from l2o_envs.scenarios.files.aslib import AGAIN
@@ -71,6 +73,30 @@ def feature_block(sheet: Sheet) -> Block:
     """Take every column that has no other role for a feature."""
     key, columns = instances_and_rest(sheet, sheet.find(*_REPETITION), sheet.find(*FOLD))
     return _by_instance(sheet, key, columns, sheet.numbers(columns, _WORDS))
+
+
+def feature_columns(sheet: Sheet, listed: str) -> list[int]:
+    """The columns among some runs that a list such as ``Rows,mst_*`` names."""
+    rest = instances_and_rest(sheet)[1]
+    titles = [sheet.titles[column] for column in rest]
+    columns = set()
+    for name in map(str.strip, listed.split(",")):
+        pattern = name.casefold().replace("[", "[[]")
+        found = {
+            column
+            for column, title in zip(rest, titles, strict=True)
+            if fnmatchcase(title.casefold(), pattern)
+        }
+        if not found:
+            known = ", ".join(titles[:20])
+            raise InputError(f"{name!r} is no file, and no column of {sheet.path}: {known}")
+        columns |= found
+    return sorted(columns)
+
+
+def inline_feature_block(sheet: Sheet, columns: Sequence[int]) -> Block:
+    """Take features that stand beside the runs, where an instance may have many rows."""
+    return averaged(sheet, instances_and_rest(sheet)[0], columns, sheet.numbers(columns, _WORDS))
 
 
 def cost_block(sheet: Sheet) -> Block:

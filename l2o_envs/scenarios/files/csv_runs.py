@@ -16,7 +16,13 @@ from l2o_envs.scenarios.files.assembly import (
     numbered,
     tabulate,
 )
-from l2o_envs.scenarios.files.csv_features import FOLD, cost_block, feature_block
+from l2o_envs.scenarios.files.csv_features import (
+    FOLD,
+    cost_block,
+    feature_block,
+    feature_columns,
+    inline_feature_block,
+)
 from l2o_envs.scenarios.files.grouping import grouped
 from l2o_envs.scenarios.files.sheet import BLANKS, Sheet, plain
 from l2o_envs.scenarios.files.spreadsheet import SOLVER, UNFINISHED, instances_and_rest, read_sheet
@@ -62,6 +68,8 @@ def read_runs(
 
     Parameters
     ----------
+    features
+        A file, or else titles of columns among the runs, as in ``"Rows,mst_*"``.
     cutoff
         When runs were given up. It may be left out only if every run finished.
     objective
@@ -69,10 +77,19 @@ def read_runs(
     """
     check_objective(objective, cutoff, costs)
     sheet = read_sheet(Path(runs))
-    results = _results(sheet, cutoff, objective)
+    apart = features is not None and Path(features).exists()
+    inline = [] if features is None or apart else feature_columns(sheet, str(features))
+    results = _results(sheet, inline, cutoff, objective)
     folds = _folds(sheet, results)
     measured = paid = None
-    if features is not None:
+    if inline:
+        measured = inline_feature_block(sheet, inline)
+    elif features is not None:
+        if sheet.path.samefile(features):
+            raise InputError(
+                f"{features}: its runs would count as features; give the titles of the features' "
+                "columns instead, as in --features Rows,Density"
+            )
         sheet = read_sheet(Path(features))
         measured = feature_block(sheet)
         folds = _folds(sheet, results) if folds is None else folds
@@ -83,9 +100,11 @@ def read_runs(
     return assemble(name, results, groups, folds, cutoff=cutoff, objective=objective)
 
 
-def _results(sheet: Sheet, cutoff: float | None, objective: Objective) -> Block:
+def _results(
+    sheet: Sheet, features: list[int], cutoff: float | None, objective: Objective
+) -> Block:
     solver, seed = sheet.find(*SOLVER), sheet.find(*_SEED)
-    key, rest = instances_and_rest(sheet, solver, seed, sheet.find(*FOLD))
+    key, rest = instances_and_rest(sheet, solver, seed, sheet.find(*FOLD), *features)
     names, rows = numbered(sheet.labels(key))
     seeds = np.zeros_like(rows) if seed is None else numbered(sheet.labels(seed))[1]
     if solver is None:
