@@ -1,16 +1,32 @@
-"""A base for the instances of a small problem."""
+"""Bases for the classes of instances."""
 
 import hashlib
 import json
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 
 import numpy as np
 
 
+class Digested(ABC):
+    """Equal to any other of its class with the same digest, whatever their names."""
+
+    @property
+    @abstractmethod
+    def digest(self) -> str:
+        """A hash of all that decides the objective."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, type(self)) and self.digest == other.digest
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+
 @dataclass(frozen=True, eq=False)
-class BaseInstance:
-    """A frozen dataclass of numbers and arrays. A subclass adds its fields, and its size ``n``."""
+class BaseInstance(Digested):
+    """The instance of a small problem. A subclass adds fields, which hold numbers and arrays."""
 
     name: str = field(default="", kw_only=True)
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from l2o_envs.core.arrays import Ints, as_floats
 from l2o_envs.core.errors import InputError, whole_number
+from l2o_envs.core.instance import Digested
 
 MAX_BAYS, MAX_CRANES = 1_000_000, 100
 #: The most that the times may sum to. The clocks of all cranes then add up exactly in a double.
@@ -17,7 +18,7 @@ MAX_WORK = 10**13
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
-class CraneInstance:
+class CraneInstance(Digested):
     """Give each bay to a crane, so that the last one is done as early as possible.
 
     Parameters
@@ -68,12 +69,6 @@ class CraneInstance:
         """A hash of the numbers."""
         numbers = np.append(self.cranes, self.times)
         return hashlib.sha256(numbers.astype("<i8").tobytes()).hexdigest()
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, CraneInstance) and self.digest == other.digest
-
-    def __hash__(self) -> int:
-        return hash(self.digest)
 
     def __repr__(self) -> str:
         return f"CraneInstance({self.name!r}, {self.summary})"

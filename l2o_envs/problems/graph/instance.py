@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from l2o_envs.core.arrays import Array, Floats, Ints, as_floats
 from l2o_envs.core.errors import InputError, whole_number
+from l2o_envs.core.instance import Digested
 from l2o_envs.core.jit import kernel
 
 MAX_VERTICES = 10_000_000
@@ -31,7 +32,7 @@ class Adjacency(NamedTuple):
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
-class GraphInstance:
+class GraphInstance(Digested):
     """Vertices 0 to n - 1, and edges between them.
 
     Parameters
@@ -164,12 +165,6 @@ class GraphInstance:
         loops = kept.pop("loops")
         edges = np.vstack([self.edges, np.column_stack([loops, loops])])
         return kept | {"edges": edges, "weights": np.append(self.weights, np.ones(len(loops)))}
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, GraphInstance) and self.digest == other.digest
-
-    def __hash__(self) -> int:
-        return hash(self.digest)
 
     def __repr__(self) -> str:
         return f"GraphInstance(name={self.name!r}, {self.summary})"

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from l2o_envs.core.arrays import Ints
 from l2o_envs.core.errors import InputError, InvalidSolutionError, whole_number
+from l2o_envs.core.instance import Digested
 
 MAX_ITEMS = 10_000_000
 #: The most that the profits, or the weights, may sum to. Solvers add a few such sums in 64 bits.
@@ -18,7 +19,7 @@ MAX_DECIMALS = 18
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
-class KnapsackInstance:
+class KnapsackInstance(Digested):
     """Choose the most profitable items whose weights sum to at most the capacity.
 
     Parameters
@@ -82,12 +83,6 @@ class KnapsackInstance:
         """A hash of the numbers."""
         numbers = np.concatenate([[self.capacity, self.decimals], self.profits, self.weights])
         return hashlib.sha256(numbers.astype("<i8").tobytes()).hexdigest()
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, KnapsackInstance) and self.digest == other.digest
-
-    def __hash__(self) -> int:
-        return hash(self.digest)
 
     def __repr__(self) -> str:
         return f"KnapsackInstance({self.name!r}, {self.summary})"

@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 
 from l2o_envs.core.arrays import Array, Floats
 from l2o_envs.core.errors import InputError, InvalidSolutionError
+from l2o_envs.core.instance import Digested
 
 MAX_VARIABLES = 10_000_000
 #: SCIP takes a bound of this size for none.
@@ -22,7 +23,7 @@ TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
-class MIPInstance:
+class MIPInstance(Digested):
     """Optimise ``costs @ x + offset`` with ``row_low <= matrix @ x <= row_high``, within bounds.
 
     Parameters
@@ -122,12 +123,6 @@ class MIPInstance:
         parts = [self.m, self.maximize, self.offset], self.costs, *limits
         numbers = np.concatenate([*parts, rows.indptr, rows.indices, rows.data]) + 0.0
         return hashlib.sha256(numbers.astype("<f8").tobytes()).hexdigest()
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, MIPInstance) and self.digest == other.digest
-
-    def __hash__(self) -> int:
-        return hash(self.digest)
 
     def __repr__(self) -> str:
         return f"MIPInstance(name={self.name!r}, n={self.n}, m={self.m})"

@@ -11,12 +11,13 @@ from numpy.typing import ArrayLike
 
 from l2o_envs.core.arrays import Ints
 from l2o_envs.core.errors import InputError, InvalidSolutionError, whole_number
+from l2o_envs.core.instance import Digested
 
 MAX_VARIABLES = 20_000_000
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
-class SATInstance:
+class SATInstance(Digested):
     """Clauses over the variables 1 to n. The literal ``-v`` is the negation of ``v``.
 
     Parameters
@@ -75,12 +76,6 @@ class SATInstance:
     def digest(self) -> str:
         """A hash of the clauses."""
         return hashlib.sha256(b"%d " % self.n + self.literals.astype("<i4").tobytes()).hexdigest()
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, SATInstance) and self.digest == other.digest
-
-    def __hash__(self) -> int:
-        return hash(self.digest)
 
     def __repr__(self) -> str:
         return f"SATInstance(name={self.name!r}, n={self.n}, clauses={len(self.ends)})"

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from l2o_envs.core.arrays import Floats, Ints, as_floats, frozen
 from l2o_envs.core.errors import InputError, InvalidSolutionError, choose
+from l2o_envs.core.instance import Digested
 from l2o_envs.problems.tsp.embedding import embed
 from l2o_envs.problems.tsp.metrics import METRICS, Geometry, fill_distances, tour_length
 
@@ -25,7 +26,7 @@ _NO_MATRIX.flags.writeable = False
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
-class TSPInstance:
+class TSPInstance(Digested):
     """Cities and the symmetric distances between them.
 
     Parameters
@@ -128,12 +129,6 @@ class TSPInstance:
         data = self.coordinates if self.matrix is None else self.matrix
         header = f"{self.metric} {data.shape}".encode()
         return hashlib.sha256(header + data.astype("<f8").tobytes()).hexdigest()
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, TSPInstance) and self.digest == other.digest
-
-    def __hash__(self) -> int:
-        return hash(self.digest)
 
     def __repr__(self) -> str:
         return f"TSPInstance(name={self.name!r}, n={self.n}, metric={self.metric!r})"

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from l2o_envs.core.arrays import Floats, as_floats, frozen
 from l2o_envs.core.errors import InputError, whole_number
+from l2o_envs.core.instance import Digested
 from l2o_envs.problems.tsp.instance import MAX_MAGNITUDE, MAX_MATRIX_CITIES, TSPInstance
 from l2o_envs.problems.tsp.metrics import EXPLICIT, Geometry
 
@@ -26,7 +27,7 @@ FULL = 1 + TOLERANCE / 2
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
-class VRPInstance:
+class VRPInstance(Digested):
     """A depot, n customers and a fleet of equal vehicles.
 
     Node 0 is the depot, and customers are 1 to n. An array has a row for each node. For
@@ -245,12 +246,6 @@ class VRPInstance:
             return self.trips()
         times = self.timing.matrix
         return _quickest(times, self.service), _quickest(times.T, self.service)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, VRPInstance) and self.digest == other.digest
-
-    def __hash__(self) -> int:
-        return hash(self.digest)
 
     def __repr__(self) -> str:
         return f"VRPInstance(name={self.name!r}, {self.summary})"

@@ -10,6 +10,7 @@ from pydantic import Field, TypeAdapter
 
 from l2o_envs.core.edit import Edit, Stroke
 from l2o_envs.core.errors import InputError, InvalidSolutionError
+from l2o_envs.core.instance import Digested
 from l2o_envs.core.parallel import ALONE, Workers
 from l2o_envs.core.settings import Settings, plain_errors
 from l2o_envs.scenarios.hardening.gauge import Gauge, Tally
@@ -33,7 +34,7 @@ _Changes = Annotated[list[Change], Field(max_length=MAX_STEPS, fail_fast=True)]
 
 
 @dataclass(frozen=True, eq=False)
-class Hardening:
+class Hardening(Digested):
     """Some instances to start from, and what is measured of them: an episode's case."""
 
     gauge: Gauge
@@ -57,12 +58,6 @@ class Hardening:
     def digest(self) -> str:
         facts = [self.gauge.identity, *(start.digest for start in self.starts)]
         return hashlib.sha256(" ".join(facts).encode()).hexdigest()
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Hardening) and self.digest == other.digest
-
-    def __hash__(self) -> int:
-        return hash(self.digest)
 
     def instances(self, solution: Any) -> list[Any]:
         """What a list of changes makes of the starts."""
