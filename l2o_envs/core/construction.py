@@ -102,7 +102,7 @@ class Construction[InstanceT: Instance](Dynamics[InstanceT]):
         for key, rows in self.observation.items():
             values = np.atleast_1d(seen[key])
             rows[row] = 0
-            rows[(row, *map(slice, values.shape))] = values
+            rows[row][tuple(map(slice, values.shape))] = values
         return bool(self.observation["action_mask"][row].any())
 
     def _solution(self, row: int) -> Ints:
