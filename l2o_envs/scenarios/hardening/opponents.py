@@ -1,7 +1,7 @@
 """Who an instance is to be hard for."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, cast
@@ -107,14 +107,14 @@ class Proving(Solving):
         self, instance: Any, seeds: Sequence[int], cap: float, thorough: bool
     ) -> list[Outcome]:
         """For each seed, the one run until the optimum is proven."""
-        return [_proof(self.solver, instance, cap)] * len(seeds)
+        return [_proof(cast(Hashable, self.solver), instance, cap)] * len(seeds)
 
 
 @lru_cache(maxsize=16)
 def _proof(solver: Solver, instance: Any, cap: float) -> Outcome:
     """A solver that runs out of memory counts as one that runs out of time."""
     (answer,) = solver.solve([instance], 0, Budget(cap))
-    ticks = float(answer.ticks) if answer.optimal else math.inf
+    ticks = float(cast(int, answer.ticks)) if answer.optimal else math.inf
     return Outcome(ticks, ticks).under(cap)
 
 
@@ -138,7 +138,7 @@ def _solving(source: Any, problem: str) -> Solving | None:
         for editor in map(editor_of, EDITORS):
             for name, kind in editor.provers.items():
                 if source == name or isinstance(source, kind):
-                    return Proving(kind() if source == name else source, editor)
+                    return Proving(kind() if isinstance(source, str) else source, editor)
     return Solving(source, editor_of(problem)) if isinstance(source, Solver) else None
 
 
