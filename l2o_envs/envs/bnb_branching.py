@@ -30,13 +30,13 @@ class BnBBranching(BranchAndBound):
     SCIP presolves, cuts at the root alone, never restarts, and runs those of its heuristics that
     solve no sub-MIP.
 
-    Action Space
-    ------------
+    Action
+    ------
     Action ``j`` branches on the program's variable ``j``. Variables that presolving adds take the
     spare actions after the program's own: see ``variable_names``.
 
-    Observation Space
-    -----------------
+    Observation
+    -----------
     ``action_mask`` marks the integer variables whose LP value is fractional. The rest depends on
     ``observation``. All is padded with zeros, and an array over variables is indexed by action.
 
@@ -59,13 +59,13 @@ class BnBBranching(BranchAndBound):
     its bounds runs from 0 to 1. That is more than any finished tree has, since a branching takes an
     iteration and makes two nodes.
 
-    Episode End
+    Episode end
     -----------
     When SCIP has solved the program, or the budget is spent. The last info has the ``status``, the
     ``nodes``, the ``work``, the ``best`` objective with its ``values``, and ``strong_iterations``.
 
-    Parameters
-    ----------
+    Arguments
+    ---------
     n, distribution, instances
         The programs: by default, set cover with 600 sets.
     observation

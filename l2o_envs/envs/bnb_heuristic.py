@@ -30,14 +30,14 @@ _ENDLESS = 1e12
 class BnBHeuristic(BranchAndBound):
     """Inside SCIP, choose at each node which primal heuristic to run, to find good solutions early.
 
-    Action Space
-    ------------
+    Action
+    ------
     Action 0 runs nothing. Actions 1 to 12 run SCIP's ``coefdiving``, ``fracdiving``,
     ``pscostdiving``, ``veclendiving``, ``linesearchdiving``, ``distributiondiving``,
     ``actconsdiving``, ``farkasdiving``, ``guideddiving``, ``feaspump``, ``rens`` and ``rins``.
 
-    Observation Space
-    -----------------
+    Observation
+    -----------
     ``node`` has Khalil's 4 global, 2 depth and 8 node LP features, and ``fractional`` five
     statistics of seven scores of the fractional variables. ``record`` has a row for each heuristic:
     its calls, its successes, its work, the decisions since its last call and the calls since its
@@ -53,12 +53,12 @@ class BnBHeuristic(BranchAndBound):
     ``budget=None`` it is to the optimum, and nothing is divided. Where there is no optimum, the
     gap is 1 until that is proven.
 
-    Episode End
+    Episode end
     -----------
     When the budget is spent, or SCIP has its proof.
 
-    Parameters
-    ----------
+    Arguments
+    ---------
     n, distribution
         A family of programs and their size, by default ``"gisp"`` on 100 vertices.
     instances

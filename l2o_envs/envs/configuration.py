@@ -75,14 +75,14 @@ class _Asked(NamedTuple):
 class Configuration(gymnasium.Env[Observation, Any]):
     """Tune a solver: run configurations on training instances until the budget is spent.
 
-    Action Space
-    ------------
+    Action
+    ------
     A configuration, a training instance, a seed, a cap, and whether the configuration becomes the
     incumbent, each from -1 to 1. ``encode`` builds one. A forbidden configuration is not run and
     cannot become the incumbent; it counts as failed, and takes a thousandth of the budget.
 
-    Observation Space
-    -----------------
+    Observation
+    -----------
     The last run's ``cost``, as ``asinh(cost / brief.cost_scale)``; whether it was ``censored`` at
     its cap or ``failed``; its ``work`` and the ``remaining`` work, as shares of the budget. For
     each slot the ``incumbent``'s point, the ``incumbent_cost`` over its runs that were not capped,
@@ -93,13 +93,13 @@ class Configuration(gymnasium.Env[Observation, Any]):
     The last is minus the final incumbent's cost on the test instances, scaled like ``cost``. All
     others are 0.
 
-    Episode End
+    Episode end
     -----------
     When the budget is spent, or after 100 steps in a row that ask for no run. The incumbent starts
     as the default configuration.
 
-    Parameters
-    ----------
+    Arguments
+    ---------
     target
         A name from ``l2o list targets``, a TOML file, or a ``Target``.
     instances, test_instances, n, distribution, cutoff

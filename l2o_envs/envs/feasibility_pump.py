@@ -112,15 +112,15 @@ class FeasibilityPump(gymnasium.Env[Any, Any]):
     point is checked. Where an LP has no minimum, the costs that lead towards a missing bound are
     left out.
 
-    Action Space
-    ------------
+    Action
+    ------
     ``Box(-1, 1, (variables,))``: the costs of the next projection, which minimises them exactly.
     If the programs have general integers, the shape is ``(3, variables)``: the costs, the weight of
     each general integer's distance from a target (its sign is ignored), and that target's offset
     from the rounded value. ``info["brief"].towards`` makes either kind from targets.
 
-    Observation Space
-    -----------------
+    Observation
+    -----------
     ``point``, the LP's solution; ``features``, a row of ``FEATURES`` for each variable;
     ``slacks``, each row's at the rounded point; ``variable_mask``, 0 for padding; and ``progress``,
     the share of the budget that is spent.
@@ -130,14 +130,14 @@ class FeasibilityPump(gymnasium.Env[Any, Any]):
     -1 for each projection. They sum to minus the objective, which is the number of projections,
     or for a failure one more than the budget.
 
-    Episode End
+    Episode end
     -----------
     At a feasible point, or after ``budget`` projections. If the first point is feasible, or the
     relaxation has none, there is one step, which projects nothing. The last info has the
     ``status`` (``"feasible"``, ``"infeasible"`` or ``"failed"``), and the point as ``values``.
 
-    Parameters
-    ----------
+    Arguments
+    ---------
     n, distribution, instances
         A family of programs and its size, by default 20 jobs of ``"tight-assignment"``; or
         programs, PySCIPOpt models, paths or a folder.

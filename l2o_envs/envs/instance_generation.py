@@ -40,16 +40,16 @@ class InstanceGeneration(gymnasium.Env[Observation, Any]):
     Each step measures one instance: by a few runs of the opponent, or by its distance from the
     point. For each start, one of its descendants is kept. Those are the result.
 
-    Action Space
-    ------------
+    Action
+    ------
     Seven numbers from -1 to 1, which ``encode`` builds. The first names the instance: up to 0 the
     one kept for the start whose turn it is, and above 0 any made so far. The second names a
     mutator, or in its first interval none, which measures the instance again. Four give the
     stroke: a place, a strength and a shape. The thirds of the last say whether the result is kept:
     no, if it seems at least as good, yes.
 
-    Observation Space
-    -----------------
+    Observation
+    -----------
     Of the instance last measured: its ``level``, which is the logarithm of its hardness over that
     of the starts; its ``features``; and the logarithm of one more than its ``number``. Of the kept
     one whose turn is next: ``kept_level``, ``kept_features``, and a ``view`` with a row for each
@@ -65,12 +65,12 @@ class InstanceGeneration(gymnasium.Env[Observation, Any]):
     luck has added is taken back. With a space, the objective is their mean distance, and is
     minimized.
 
-    Episode End
+    Episode end
     -----------
     After ``budget`` steps.
 
-    Parameters
-    ----------
+    Arguments
+    ---------
     opponent, configurations
         A tuning target, with a configuration or a list that runs side by side; a portfolio file;
         or a solver, such as a model of the zoo. The default is ``"tsp-lk"``.

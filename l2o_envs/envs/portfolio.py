@@ -29,16 +29,16 @@ class Portfolio(Configuration):
 
     The members run side by side, each with its own seed, and each test run counts for the best.
 
-    Action Space
-    ------------
+    Action
+    ------
     That of ``Configuration``, whose last number names the slot that the configuration takes. If
     the target's problem has mutators, six more follow: an instance made earlier, to stand in for
     the training instance; a mutator; and its stroke. With a mutator nothing is run, and the
     instance's mutant is added to the training instances. ``encode`` and ``encode_edit`` build
     actions.
 
-    Observation Space
-    -----------------
+    Observation
+    -----------
     That of ``Configuration``, and which slots are ``filled``. With mutators, also whether the step
     has ``edited`` an instance, that one's features as ``traits``, and ``made``, the logarithm of
     one more than the number of new instances.
@@ -48,13 +48,13 @@ class Portfolio(Configuration):
     The last is minus the portfolio's cost on the test instances, scaled like ``cost``. All others
     are 0.
 
-    Episode End
+    Episode end
     -----------
     As for ``Configuration``. The first slot starts with the default, and the others empty. A new
     instance takes from the budget the search for its best solution, and at least a ten-thousandth.
 
-    Parameters
-    ----------
+    Arguments
+    ---------
     slots
         The most members that the portfolio may have. The rest are those of ``Configuration``.
     """

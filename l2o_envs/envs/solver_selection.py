@@ -26,13 +26,13 @@ if TYPE_CHECKING:
 class SolverSelection(gymnasium.Env[Observation, Any]):
     """Choose a solver for an instance, perhaps after buying features and trying solvers briefly.
 
-    Action Space
-    ------------
+    Action
+    ------
     Action ``s`` commits to solver ``s`` for all the time that is left. The later actions buy a
     group of features at its cost, or try a solver for a slice of the cutoff: see ``menu``.
 
-    Observation Space
-    -----------------
+    Observation
+    -----------
     ``features`` holds the inverse hyperbolic sine of each feature that is ``known``, and 0 for the
     others. ``bought`` marks the groups paid for. ``tried`` is each solver's longest slice in vain
     and ``remaining`` the time left, both as shares of the cutoff. ``action_mask`` rules out a
@@ -44,12 +44,12 @@ class SolverSelection(gymnasium.Env[Observation, Any]):
     are judged by quality, they sum to that quality, negated if lower is better, over the mean size
     of the training qualities.
 
-    Episode End
+    Episode end
     -----------
     When the instance is solved, the time is up, or the agent commits.
 
-    Parameters
-    ----------
+    Arguments
+    ---------
     scenario
         ``"tsp"``, ``"knapsack"``, an ASlib folder, a folder of CSV files, or a ``RunTable``.
     split, fold

@@ -34,12 +34,12 @@ class VRPNeighborhood(gymnasium.Env[Observation, Any]):
     A step tries one neighbourhood again and again, for 4,000 ticks a customer (200,000 at least).
     The temperature falls over the budget, whatever is chosen.
 
-    Action Space
-    ------------
+    Action
+    ------
     The number of one of ``NEIGHBORHOODS``. All are legal, so ``action_mask`` is all ones.
 
-    Observation Space
-    -----------------
+    Observation
+    -----------
     The same for all instances. ``search`` is its state, ``instance`` has seven features, and
     ``record`` has a row on each neighbourhood's latest slice. ``guidance`` names their columns.
 
@@ -48,13 +48,13 @@ class VRPNeighborhood(gymnasium.Env[Observation, Any]):
     They sum to ``100 * (start / objective - 1)``, where ``start`` is the cost of the first routes.
     So an episode without a solution returns -100, which is less than any other does.
 
-    Episode End
+    Episode end
     -----------
     When the budget is spent. The solution is the best seen. If the fleet has never had room for
     all customers, it is ``None``, and the objective is infinite.
 
-    Parameters
-    ----------
+    Arguments
+    ---------
     n, distribution, instances
         What to play. ``reset(options={"instance": x})`` takes an instance of any size.
     budget
