@@ -15,7 +15,7 @@ concurrency:
 jobs:
   build:
     runs-on: ubuntu-latest
-    timeout-minutes: 15
+    timeout-minutes: 30
     steps:
       - uses: actions/checkout@v5
         with:
@@ -23,8 +23,10 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version-file: .python-version
-      - run: pip install -c constraints.txt .
-      - run: l2o board --html "$RUNNER_TEMP/site"
+      - run: pip install -c constraints.txt . --group docs
+      - run: mkdocs build --strict --site-dir "$RUNNER_TEMP/site"
+        env:
+          NO_MKDOCS_2_WARNING: 1
       - uses: actions/upload-pages-artifact@v4
         with:
           path: ${{ runner.temp }}/site
