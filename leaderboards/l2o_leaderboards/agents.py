@@ -101,6 +101,8 @@ def load_agent(source: PathLike, problem: str | None = None, /, **settings: Any)
         agent = _users_attribute(name)
     elif name.endswith(".py"):
         raise InputError(f"{name}: say which function or class, as in {name}:agent")
+    elif Path(f"{name}.zip").is_file():  # SB3's ``save`` adds the ending
+        return l2o_zoo.load(Path(f"{name}.zip"), **settings)
     else:
         raise _unknown(name, ours, problem)
     with blame(name), plain_errors():

@@ -68,6 +68,8 @@ def test_sb3s_file_is_benchmarked_solved_with_and_exported(l2o):
     assert (first["agent"], first["score"]) == ("model.zip", second["score"])
     solved = json.loads(l2o("solve box.tsp --agent model.zip --json")[1])
     assert sorted(solved["solution"]) == [0, 1, 2, 3]
+    as_saved = json.loads(l2o("solve box.tsp --agent model --json")[1])
+    assert as_saved["solution"] == solved["solution"]
     assert "No such file" in l2o("solve box.tsp --agent other.zip")[2]
 
 
