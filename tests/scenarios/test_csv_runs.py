@@ -242,3 +242,9 @@ def test_runs_are_not_their_own_features_and_a_wrong_title_is_named(tmp_path):
         read_runs(path, path, cutoff=100)
     with pytest.raises(InputError, match=r"'rate' is no file, and no column .*: size, fast"):
         read_runs(path, "size,rate", cutoff=100)
+
+
+def test_a_workbook_is_to_be_saved_as_csv(tmp_path):
+    (tmp_path / "Runs.XLSX").write_bytes(b"PK\3\4\0")
+    with pytest.raises(InputError, match="XLSX: this is a workbook; save its sheet as CSV"):
+        read_runs(tmp_path / "Runs.XLSX")

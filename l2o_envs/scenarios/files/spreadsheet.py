@@ -32,12 +32,15 @@ _INSTANCE = (
 _ROW_NUMBERS = {"unnamed0", "unnamed01", "index", "id"}
 _REMARKS = {"note", "notes", "remark", "remarks", "comment", "comments"}
 _SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
+_WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods", ".numbers"}
 _HEAD_ROWS = 100
 
 
 def read_sheet(path: Path) -> Sheet:
     """Read the table, without titles above it, empty columns and totals below it."""
     with blame(path):
+        if path.suffix.lower() in _WORKBOOKS:
+            raise InputError("this is a workbook; save its sheet as CSV")
         lines = read_lines(path)
         rows = iter_rows(lines)
         head = list(islice(rows, _HEAD_ROWS))
