@@ -9,7 +9,7 @@ from l2o_agents.recipe import read_recipe
 from l2o_envs import load_target
 
 ROOT = Path(__file__).parents[1]
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("[a-z]*/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("[a-z]*/*.md"), *ROOT.glob("docs/*/*.md")])
 
 
 def blocks(language):
