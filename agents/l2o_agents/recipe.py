@@ -1,6 +1,5 @@
 """A recipe says which model to train, how, and for how long."""
 
-import tomllib
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,7 +10,7 @@ from pydantic import ConfigDict, Field
 from l2o_agents.models import Model, build_model, model_class
 from l2o_agents.trainers import Trainer, build_trainer, trainer_class
 from l2o_envs.core.errors import InputError, blame
-from l2o_envs.core.files import read_lines
+from l2o_envs.core.files import read_toml
 from l2o_envs.core.plugins import Plugins
 from l2o_envs.core.problem import PathLike
 from l2o_envs.core.settings import Settings, plain_errors
@@ -96,8 +95,4 @@ def read_recipe(source: PathLike) -> Recipe:
         plugged = name in RECIPE_PLUGINS
         path = RECIPE_PLUGINS[name] if plugged else RECIPE_PLUGINS.choose(name, RECIPES)
     with blame(source), plain_errors():
-        try:
-            content: dict[str, Any] = tomllib.loads("".join(read_lines(path)))
-        except tomllib.TOMLDecodeError as error:
-            raise InputError(str(error)) from None
-        return Recipe.model_validate(content)
+        return Recipe.model_validate(read_toml(path))

@@ -1,13 +1,17 @@
 """Reading files of bounded size, and writing files whole or not at all."""
 
 import gzip
+import io
 import os
+import tomllib
 import zlib
 from pathlib import Path
+from typing import Any
 
 from l2o_envs.core.errors import InputError
 
 MAX_BYTES = 512 * 2**20
+_CHUNK = 2**20  # a read reserves all that it asks for
 
 
 def name_of(path: Path) -> str:
@@ -17,18 +21,20 @@ def name_of(path: Path) -> str:
 
 def read_start(path: Path, size: int) -> bytes:
     """Read a file's first bytes, unpacking it if its name ends in ``.gz``."""
+    content = io.BytesIO()
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            content: bytes = file.read(size)
+            while chunk := file.read(min(_CHUNK, size - content.tell())):
+                content.write(chunk)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(getattr(error, "strerror", None) or str(error)) from None
-    return content
+    return content.getvalue()
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
     """Read a whole file in that way."""
-    content = read_start(path, limit + 1)
-    if len(content) > limit:
+    stored = path.stat().st_size if path.is_file() else 0
+    if stored > limit or len(content := read_start(path, limit + 1)) > limit:
         raise InputError(f"the file is larger than the limit of {limit // 2**20} MiB")
     return content
 
@@ -41,6 +47,15 @@ def read_lines(path: Path) -> list[str]:
     if not text or text.isspace():
         raise InputError("the file is empty")
     return text.splitlines(keepends=True)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """Read a TOML file's tables."""
+    text = "".join(read_lines(path))
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(str(error)) from None
 
 
 def check_writable(path: Path) -> None:

@@ -84,6 +84,7 @@ class Format[InstanceT: Instance]:
         if self.opening and suffix in self.shared and path.is_file():  # a pipe is read only once
             with suppress(InputError):
                 start = read_start(path, 4096).decode("utf-8-sig", errors="replace")
+                start = re.sub(r"\r\n?", "\n", start)
                 return bool(re.search(self.opening, start, re.IGNORECASE | re.MULTILINE))
         return False
 

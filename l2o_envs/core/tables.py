@@ -5,6 +5,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +15,10 @@ from l2o_envs.core.errors import InputError, blame
 
 #: How a missing value is written, in lower case.
 MISSING = {"na", "n/a", "#n/a", "null", "none", "?"}
+_SPARE_ROWS = 100  # for titles and totals
 _COMMENT = re.compile(r"#( |$)")  # but not #DIV/0!, or a place called #1
 _TYPOGRAPHY = str.maketrans("\N{MINUS SIGN}", "-", "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}")
-_DECIMAL_COMMAS = re.compile(r"[-+\d]+,\d+\s+[-+\d]+,\d+$")
+_DECIMAL_COMMAS = re.compile(r"[-+\d],\d++\s++[-+\d]++,\d++$")
 
 
 class Row(NamedTuple):
@@ -41,6 +43,15 @@ def iter_rows(lines: Sequence[str]) -> Iterator[Row]:
                 yield Row(reader.line_num, cells)
     except csv.Error as error:
         raise InputError(f"line {reader.line_num}: {error}") from None
+
+
+def check_row_count(lines: Sequence[str], limit: int, nouns: str) -> None:
+    """Refuse a table that is plainly too long, before the work of splitting it."""
+    most = limit + _SPARE_ROWS
+    if len(lines) > most:
+        rows = (x for x in lines if x.strip(' \t\r\n,;|"') and not x.startswith(("#", "%")))
+        if next(islice(rows, most, None), None):
+            raise InputError(f"the file has more than the limit of {limit:,} {nouns}")
 
 
 def _plain(line: str) -> str:

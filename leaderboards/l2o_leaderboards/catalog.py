@@ -102,9 +102,11 @@ def _optima(path: Path, names: dict[str, str]) -> dict[str, float]:
         table = split_rows(read_lines(path))
         rows = [row for row in table if any(map(is_value, row.cells[1:]))]
         column = _reference_column(table, rows)
-        known = {}
+        known: dict[str, tuple[int, float]] = {}
         for row, (value,) in zip(rows, numbers(rows, [column]).tolist(), strict=True):
-            known[row.cells[0].lower()] = row.line, value
+            line, first = known.setdefault(row.cells[0].lower(), (row.line, value))
+            if first != value:
+                raise InputError(f"line {row.line}: line {line} has another value for this name")
         known = {Path(name.removesuffix(".gz")).stem: x for name, x in known.items()} | known
         references = {}
         for file, name in names.items():

@@ -9,21 +9,27 @@ import numpy as np
 from l2o_envs.core.arrays import Ints
 from l2o_envs.core.errors import InputError, blame
 from l2o_envs.core.files import name_of, read_lines, write_atomically
-from l2o_envs.core.tables import Row, is_value, numbers, split_rows
-from l2o_envs.problems.cranes.instance import MAX_WORK, CraneInstance
+from l2o_envs.core.tables import Row, check_row_count, is_value, numbers, split_rows
+from l2o_envs.problems.cranes.instance import MAX_BAYS, MAX_WORK, CraneInstance
 from l2o_envs.problems.cranes.schedule import start_times
 
 #: Two numbers, then one a line or a last line of many. Knapsacks have pairs, and graphs triples.
-OPENING = r"\A\s*\d+[ \t]+\d+ *\r?\n\s*(\d+\s*\n\s*\d+\s*$|\d+([ \t]+\d+){3,}\s*\Z)"
+OPENING = (
+    r"\A\s*+([^\d\s].*\n\s*+){0,3}\d+[ \t]+\d+ *\n\s*+"
+    r"(\d+\s*\n\s*\d+\s*$|\d+([ \t]+\d+){3,}\s*(#.*\s*)?\Z)"
+)
 _CELL = re.compile(r'[^\s,;|"]+')
 
 
 def read_instance(path: Path) -> CraneInstance:
     """Read the numbers of bays and of cranes, and then each bay's time."""
-    header, *rows = _below_titles(_split(read_lines(path)))
+    check_row_count(lines := read_lines(path), MAX_BAYS, "bays")
+    header, *rows = _below_titles(_split(lines))
     if len(header.cells) != 2:
         raise InputError(f"line {header.line}: expected two numbers, of bays and of cranes")
     bays, cranes = _whole([header]).tolist()
+    if bays > MAX_BAYS:
+        raise InputError(f"line {header.line}: {bays:,} bays are above the limit of {MAX_BAYS:,}")
     if len(rows) == cranes > 1 and all(len(row.cells) == 3 for row in rows):
         raise InputError(f"{cranes} lines of three numbers are a graph's edges; give a time a line")
     if len(times := _whole(rows)) != bays:

@@ -4,11 +4,13 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from l2o_envs.core.errors import InputError
 from l2o_envs.core.files import name_of, read_lines
-from l2o_envs.core.tables import Row, is_value, numbers, split_rows
+from l2o_envs.core.tables import Row, check_row_count, is_value, numbers, split_rows
 from l2o_envs.problems.graph.conversion import looks_like_matrix
-from l2o_envs.problems.graph.instance import GraphInstance
+from l2o_envs.problems.graph.instance import MAX_EDGES, GraphInstance
 
 _THING = r"[ _]?(node|vertex)?[ _]?(id|name)?"
 #: The titles of an edge's two ends, as in ``source,target``, ``FromNodeId`` or ``node_1``.
@@ -23,39 +25,53 @@ OPENING = (
 _WEIGHT = r"w|(edge[ _]?)?(weight|cost|value|capacity|length|distance)s?\b.*"
 _NO_WEIGHT = re.compile(r"|(edge[ _]?)?(id|index|key|label|time|timestamp|date|year)", re.I)
 #: What NetworkX's ``write_edgelist`` puts after an edge.
-_ATTRIBUTES = re.compile(r"\{(?:.*'weight': (?:np\.\w+\()?([^,})]+))?.*\}\s*$")
+_ATTRIBUTES = re.compile(r"\A((?>.*? (?=\{)))\{(?:.*'weight': (?:np\.\w+\()?([^,})]+))?.*\}\s*$")
 #: An edge as Python prints it.
 _BRACKETED = re.compile(r"\A\s*[(\[]([^()\[\]]*)[)\]],?\s*\Z")
 _COMMENT = re.compile(r"[#%]([#%\s]|$)")
 #: These may start a comment or a name.
 _MARKS = "#", "%"
 _INNER_SPACE = re.compile(r"(?<!\d)\N{NO-BREAK SPACE}")
+_COLUMN_NUMBERS = "0,1", "0,1,2"
+#: What a row of units has in the place of a name.
+_UNIT = re.compile(r"-+|\(.*\)|\[.*\]")
 _PAIRS = "12", "ab"
 _MAX_TITLE_ROWS = 50
 
 
 def read_edges(path: Path) -> GraphInstance:
     """Read the edges. Vertices are numbered in their names' order, by value if all are digits."""
-    rows = split_rows(list(map(_plain, read_lines(path))))
+    check_row_count(lines := read_lines(path), 2 * MAX_EDGES, "rows of edges")
+    if lines[0].rstrip() in _COLUMN_NUMBERS:
+        raise InputError(
+            "line 1: this may be an edge or the header that pandas gives to columns without "
+            "names; put a header with source and target above it, or in its place"
+        )
+    if lines[0][0] == "," and lines[0][1:].rstrip() in _COLUMN_NUMBERS:  # with pandas' index
+        lines[0] = ",".join(["", "source", "target", "weight"][: lines[0].count(",") + 1])
+    rows = split_rows(list(map(_plain, lines)))
     body, columns = _titled(rows) or _untitled(_uncommented(rows))
-    ends = [_ends(row, *columns[:2]) for row in body]
-    ends = _whole_numbers(body, columns[:2], {name for pair in ends for name in pair}) or ends
-    labels = sorted({name for pair in ends for name in pair})
+    ends = [name for row in body for name in _ends(row, columns[0], columns[1])]
+    _check_outer_rows(body, columns[:2], set(ends[2:-2]))
+    labels = sorted(set(ends := _whole_numbers(body, columns[:2], set(ends)) or ends))
     if not labels:
         raise InputError("the file lists no edge")
     if all(map(str.isdecimal, labels)):
         labels.sort(key=len)
     index = {label: vertex for vertex, label in enumerate(labels)}
     weights = numbers(body, columns[2:])[:, 0] if columns[2:] else None
-    pairs = [(index[first], index[second]) for first, second in ends]
+    pairs = np.fromiter(map(index.__getitem__, ends), np.int64).reshape(-1, 2)
     return GraphInstance(pairs, weights, labels=labels, name=name_of(path))
 
 
 def _plain(line: str) -> str:
     if _COMMENT.match(line):
         return ""
-    line = _INNER_SPACE.sub(" ", _BRACKETED.sub(r"\1", line))
-    return _ATTRIBUTES.sub(lambda found: found[1] or "1", line) if " {" in line else line
+    if bracketed := _BRACKETED.match(line):
+        line = bracketed[1]
+    line = line if line.isascii() else _INNER_SPACE.sub(" ", line)
+    found = " {" in line and _ATTRIBUTES.match(line)
+    return found[1] + (found[2] or "1") if found else line
 
 
 def _uncommented(rows: Sequence[Row]) -> Sequence[Row]:
@@ -166,6 +182,21 @@ def _may_be_sizes(cells: Sequence[str], body: Sequence[Row]) -> bool:
     )
 
 
+def _check_outer_rows(rows: Sequence[Row], columns: Sequence[int], inner: set[str]) -> None:
+    """Units, a title or a closing remark would pass for an edge between two further vertices."""
+    if len(rows) < 3:
+        return
+    numbered = len(rows) > 3 and all(map(is_value, inner))
+    for row, other in (rows[0], rows[1]), (rows[-1], rows[-2]):
+        ends = _ends(row, *columns)
+        units = all(map(_UNIT.fullmatch, ends)) and not any(map(_UNIT.fullmatch, other.cells))
+        if units or (numbered and not all(map(is_value, ends))):
+            raise InputError(
+                f"line {row.line}: {' '.join(row.cells)[:40]!r} is unlike the other edges; "
+                "remove it, or if it is an edge, move it between them"
+            )
+
+
 def _ends(row: Row, first: int, second: int) -> tuple[str, str]:
     cells = row.cells
     if len(cells) <= max(first, second) or not (cells[first] and cells[second]):
@@ -175,13 +206,13 @@ def _ends(row: Row, first: int, second: int) -> tuple[str, str]:
 
 def _whole_numbers(
     rows: Sequence[Row], columns: Sequence[int], names: set[str]
-) -> list[tuple[str, str]] | None:
+) -> list[str] | None:
     """The ends in plain digits, if they are numbers that a spreadsheet has written as ``2.0``."""
-    if all(map(str.isdecimal, names)) or not all(map(is_value, names)):
+    if all(x.isascii() and x.isdecimal() for x in names) or not all(map(is_value, names)):
         return None
     if any(name.count(".") > 1 for name in names):  # addresses, such as 10.0.0.1
         return None
     values = numbers(rows, columns)
     if (values % 1).any() or abs(values).max() >= 2**53:
         return None
-    return [(str(first), str(second)) for first, second in values.astype(int).tolist()]
+    return list(map(str, values.astype(int).ravel().tolist()))

@@ -20,7 +20,7 @@ from l2o_envs.problems.knapsack.instance import MAX_ITEMS, KnapsackInstance
 
 #: The names of the published plain files, and how files of the other layouts begin.
 PLAIN_NAMES = r"(knappi(_\d+){4}|f\d+_l-d_kp_\d+_\d+)(\.txt)?(\.gz)?"
-JOOKEN_OPENING = r"\A\s*\d+\s*\n\s*[01]([ \t]+\d+){2}\s*$"
+JOOKEN_OPENING = r"\A\s*+([^\d\s].*\n\s*+){0,3}\d+\s*\n\s*[01]([ \t,;]+\d+){2}\s*$"
 PISINGER_OPENING = r"\bn\W+\d+\W+c\W+\d+\W+(z|time|1)\W"
 #: What Jooken et al. call every instance, in a folder that bears its name.
 JOOKEN_FILE = "test.in"
@@ -79,10 +79,14 @@ def _block(title: Row, rows: Iterator[Row]) -> KnapsackInstance:
     if len(title.cells) > 1 and is_value(title.cells[0]):
         raise InputError(f"line {title.line}: expected the name of an instance, not an item")
     facts = {}
-    while (row := _next(rows, "id profit weight x")).cells[0].isalpha():
-        facts[row.cells[0].lower()] = Row(row.line, row.cells[1:])
+    with blame(f"line {title.line}: {' '.join(title.cells)[:40]!r}"):
+        while (row := _next(rows, "id profit weight x")).cells[0].isalpha():
+            facts[row.cells[0].lower()] = Row(row.line, row.cells[1:])
     if missing := {"n", "c"} - facts.keys():
-        raise InputError(f"line {title.line}: this instance has no line '{max(missing)} number'")
+        raise InputError(
+            f"line {title.line}: this instance has no line '{max(missing)} number' "
+            "below its name, which takes one line"
+        )
     _amounts(facts["n"], "n")
     layout = "id profit weight" if len(row.cells) == 3 else "id profit weight x"
     profits, weights = _items(chain([row], rows), _count(facts["n"]), layout)

@@ -17,7 +17,7 @@ from l2o_envs.problems.mip.instance import MIPInstance, objective
 
 #: The comments and headers of MIPLIB's, SCIP's and Gurobi's solution files.
 _REMARK = re.compile(r"#|=obj=|solution status:|objective value:", re.IGNORECASE)
-_COST = re.compile(r"\s+\(obj:[^()]*\)$")
+_COST = re.compile(r"\s\(obj:[^()]*\)$")
 
 
 def write_program(path: PathLike, instance: MIPInstance) -> None:

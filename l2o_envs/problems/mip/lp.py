@@ -17,8 +17,8 @@ from l2o_envs.problems.mip.instance import INFINITY, MIPInstance
 _HEADINGS = {
     "minimize": r"min(?:imi[sz]e|imum)?",
     "maximize": r"max(?:imi[sz]e|imum)?",
-    "other": r"general\ constraints?|gen\ cons?|genc|pwlobj|scenario",
-    "rows": r"subject\ +to|such\ +that|s\.t\.?|st\.?|lazy\ constraints|user\ cuts",
+    "other": r"general constraints?|gen cons?|genc|pwlobj|scenario",
+    "rows": r"subject to|such that|s\.t\.?|st\.?|lazy constraints|user cuts",
     "bounds": r"bounds?",
     "integers": r"gen(?:erals?)?|integers?",
     "binaries": r"bin(?:ary|aries)?",
@@ -46,7 +46,7 @@ _NAME = (
     rf"(?:[^\W\d]|[{_SYMBOLS}])"
     rf"(?:[\w{_SYMBOLS}().]++|[,;](?=\S)|/(?![\d.])|\[[^\s\[\]]*+\])*+"
 )
-_VALUE = rf"[-+]?\s*(?:(?>{_NUMBER})|(?i:inf(?:inity)?)\b)"
+_VALUE = rf"[-+]?\s*+(?:(?>{_NUMBER})|(?i:inf(?:inity)?)\b)"
 _RELATION = r"(?:<=?|=<|>=?|=>|==?)"
 _LINE_END = r"[^\S\n]*+(?:\n|\Z)"
 
@@ -60,19 +60,23 @@ _LABEL = _pattern(r"([^\s:<>=]++)[^\S\n]*:(?!:)")
 _WORD = _pattern(f"({_NAME})")
 _FIRST_TERM = _pattern(rf"([-+\s]*+)(?=[\w.{_SYMBOLS}])((?>{_NUMBER}))?\s*+({_NAME})?")
 _TERM = re.compile(f"(?=[-+]){_FIRST_TERM.pattern}")
+#: A run of further terms as programs write them. No such factor reaches the limit.
+_PLAIN_TERMS = re.compile(
+    r"(?:[-+] ?+(?:[0-9]{1,19}+(?:\.[0-9]*+)?+ )?+[A-Za-z_][A-Za-z0-9_#().]*+\s++)++"
+)
 #: The left end of a range, as in ``1 <= x + y <= 3``.
 _LEFT = _pattern(rf"({_VALUE})\s*({_RELATION})(?=[-+\s]*+(?>{_NUMBER})?[^\S\n]*+{_NAME})")
 #: Nothing but the next row's name may follow, or a term there would begin that row.
-_RIGHT = _pattern(rf"({_RELATION})\s*({_VALUE})(?={_LINE_END}|\s+{_LABEL.pattern})")
+_RIGHT = _pattern(rf"({_RELATION})\s*+({_VALUE})(?={_LINE_END}|\s+{_LABEL.pattern})")
 _BOUND = _pattern(
     rf"(?:({_VALUE})\s*({_RELATION})\s*)?({_NAME})"
-    rf"(?:\s*({_RELATION})\s*({_VALUE})|[^\S\n]+((?i:free)))?{_LINE_END}"
+    rf"(?:\s*({_RELATION})\s*+({_VALUE})|[^\S\n]+((?i:free)))?{_LINE_END}"
 )
 
 
 def read_lp(path: Path) -> MIPInstance:
     """Read a file, which may be compressed with gzip."""
-    text = "\n".join(line.partition("\\")[0].rstrip() for line in read_lines(path))
+    text = "\n".join(" ".join(line.partition("\\")[0].split()) for line in read_lines(path))
     reader = _Reader(text)
     try:
         reader.read()
@@ -196,6 +200,8 @@ class _Reader:
                 raise InputError(f"a coefficient must be below {INFINITY:g}, not {value:g}")
             yield name, -value if signs.count("-") % 2 else value
             pattern, self.place = _TERM, match.end()
+            if plain := self.take(_PLAIN_TERMS):  # most of a large file, which splits quickly
+                yield from _plain_terms(plain[0])
 
     def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         if match := pattern.match(self.text, self.place, self.end):
@@ -211,6 +217,16 @@ class _Reader:
         if "::" in rest:
             return unsupported("SOS constraints")
         return InputError(f"expected {expected}, not {quoted(rest) if rest else 'the end'}")
+
+
+def _plain_terms(text: str) -> Iterator[tuple[str, float]]:
+    factor = ""
+    for word in text.replace("+", "+ ").replace("-", "- ").split():
+        if word[0] in "+-0123456789":
+            factor += word
+        else:
+            yield word, float(factor if len(factor) > 1 else f"{factor}1")
+            factor = ""
 
 
 def _limits(

@@ -37,7 +37,7 @@ def reader(maximize: bool) -> Several[MIPInstance]:
 def _programs(path: Path, maximize: bool) -> list[MIPInstance]:
     lines = enumerate(read_lines(path), 1)
     rest = np.array([number(word, place) for place, line in lines for word in line.split()])
-    if len(rest) > 1 and len(rest) == _length(*rest[:2]):  # one problem, without a count
+    if len(rest) > 1 and len(rest) == _length(*map(int, rest[:2])):  # one problem, without a count
         rest = np.append(1, rest)
     count, rest, programs = rest[0], rest[1:], list[MIPInstance]()
     while len(rest) and len(programs) < count:
@@ -56,11 +56,11 @@ def _take(numbers: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     if len(numbers) < 2 or (numbers[:2] < 1).any() or (numbers[:2] % 1).any():
         raise InputError("it must begin with the numbers of machines and of jobs")
     m, n = map(int, numbers[:2])
-    if len(numbers) < (end := int(_length(m, n))):
+    if len(numbers) < (end := _length(m, n)):
         raise InputError(f"the file ends before all is said of {m:,} machines and {n:,} jobs")
     costs, resources = numbers[2 : end - m].reshape(2, m, n)
     return costs, resources, numbers[end - m : end], numbers[end:]
 
 
-def _length(machines: float, jobs: float) -> float:
+def _length(machines: int, jobs: int) -> int:
     return 2 + 2 * machines * jobs + machines

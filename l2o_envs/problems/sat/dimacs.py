@@ -24,6 +24,8 @@ def read_dimacs(path: PathLike) -> SATInstance:
     if not (match := _HEADER.fullmatch(header)):
         raise InputError(f"line {start}: expected 'p cnf VARIABLES CLAUSES', not {header[:40]!r}")
     n, count = map(int, match.groups())
+    if n > MAX_VARIABLES:
+        raise InputError(f"line {start}: the number of variables is above {MAX_VARIABLES:,}")
     literals = np.fromiter(_literals(lines, n), np.int64)
     if literals.size and literals[-1]:  # the format lets the last clause go without its 0
         literals = np.append(literals, 0)

@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from tokenize import TokenError
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,8 @@ import numpy as np
 from l2o_envs.core.arrays import Floats
 from l2o_envs.core.errors import InputError
 from l2o_envs.core.files import read_bytes, read_lines
-from l2o_envs.core.tables import Row, is_value, numbers, split_rows
-from l2o_envs.problems.tsp.instance import TSPInstance, from_array
+from l2o_envs.core.tables import Row, check_row_count, is_value, numbers, split_rows
+from l2o_envs.problems.tsp.instance import MAX_CITIES, TSPInstance, from_array
 
 #: The words that make a column's title an axis, as in ``stop_lat`` or ``X (m)``.
 _WORDS = {
@@ -38,7 +39,8 @@ class Places(NamedTuple):
 
 def read_csv(path: Path) -> TSPInstance:
     """Read one city a row. A header names the coordinates, unless the table's shape tells."""
-    rows = split_rows(uncomment_header(read_lines(path)))
+    check_row_count(lines := read_lines(path), MAX_CITIES, "cities")
+    rows = split_rows(uncomment_header(lines))
     if sheet := titled_places(rows):
         return TSPInstance(sheet.coordinates, metric=sheet.metric, name=path.stem)
     first = next((i for i, row in enumerate(rows) if any(map(is_value, row.cells))), None)
@@ -110,6 +112,8 @@ def _unnamed_columns(rows: Sequence[Row]) -> list[int]:
     """Find x and y, or a square matrix, where a first column may label the cities."""
     columns = [column for column, cell in enumerate(rows[0].cells) if cell]
     _same_width(rows, columns[-1] + 1)
+    if len(columns) > 1 and (lone := next((row for row in rows if not any(row.cells[1:])), None)):
+        raise InputError(f"line {lone.line}: {lone.cells[0][:40]!r} has no numbers beside it")
     labels = ["".join(row.cells[columns[0] :][:1]) for row in rows]
     labelled = _counts(labels) or not any(map(is_value, labels))
     fitting = {2, len(rows) if len(rows) > 3 else 2}
@@ -146,7 +150,8 @@ def read_npy(path: Path) -> TSPInstance:
     """Read an array of coordinates or of distances."""
     content = io.BytesIO(read_bytes(path))
     try:
-        array = np.lib.format.read_array(content, allow_pickle=False)
-    except (ValueError, MemoryError) as error:
+        with np.errstate(all="raise"):
+            array = np.lib.format.read_array(content, allow_pickle=False)
+    except (ValueError, TypeError, ArithmeticError, MemoryError, SyntaxError, TokenError) as error:
         raise InputError(f"this is not a .npy array of numbers: {error}") from None
     return from_array(array, path.stem)

@@ -80,14 +80,17 @@ def read_geometry(
 
 def read_matrix(section: Entry, n: int, layout: str) -> Floats:
     """Read a matrix in one of TSPLIB's layouts. Only a full one can be asymmetric."""
-    listed = choose("EDGE_WEIGHT_FORMAT", layout, _LAYOUTS)(np.arange(n)[:, None], np.arange(n))
+    lists = choose("EDGE_WEIGHT_FORMAT", layout, _LAYOUTS)
+    # A cell on the diagonal, one above it and one below it stand for all the others.
+    on, above, below = lists(np.array([0, 0, 1]), np.array([0, 1, 0])).tolist()
+    count = on * n + (above + below) * math.comb(n, 2)
     weights = np.fromiter(section.numbers(), np.float64)
-    if len(weights) != listed.sum():
+    if len(weights) != count:
         raise InputError(
-            f"line {section.line}: {layout} with DIMENSION {n} has {listed.sum()} weights, "
+            f"line {section.line}: {layout} with DIMENSION {n} has {count} weights, "
             f"but {len(weights)} follow"
         )
-    matrix = np.zeros((n, n))
+    matrix, listed = np.zeros((n, n)), lists(np.arange(n)[:, None], np.arange(n))
     matrix[listed] = weights
     return np.where(listed, matrix, matrix.T)
 

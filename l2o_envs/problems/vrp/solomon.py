@@ -41,12 +41,12 @@ def read_wang_chen(path: Path) -> VRPInstance:
     fleet, nodes = _parts(path)
     content = "the numbers of customers and vehicles, the capacity, and perhaps a dispatching cost"
     customers, vehicles, capacity, *cost = _fleet(fleet, (3, 4), content)
+    table = _table(nodes, 7, "x, y, delivery, pickup, ready time, due date and service time")
     if customers != len(nodes.body) - 1:
         raise InputError(
             f"line {fleet.line}: there are to be {customers:g} customers, "
             f"but a depot and {len(nodes.body) - 1} follow"
         )
-    table = _table(nodes, 7, "x, y, delivery, pickup, ready time, due date and service time")
     return VRPInstance(
         table[:, :2],
         table[:, 2],

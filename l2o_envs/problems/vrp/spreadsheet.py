@@ -10,7 +10,7 @@ import numpy as np
 from l2o_envs.core.arrays import Floats
 from l2o_envs.core.errors import InputError
 from l2o_envs.core.files import name_of, read_lines
-from l2o_envs.core.tables import Row, numbers, split_rows
+from l2o_envs.core.tables import Row, check_row_count, numbers, split_rows
 from l2o_envs.problems.tsp.coordinate_files import (
     Places,
     title_words,
@@ -18,7 +18,7 @@ from l2o_envs.problems.tsp.coordinate_files import (
     uncomment_header,
 )
 from l2o_envs.problems.tsp.instance import MAX_MATRIX_CITIES, TSPInstance
-from l2o_envs.problems.vrp.instance import VRPInstance
+from l2o_envs.problems.vrp.instance import MAX_CUSTOMERS, VRPInstance
 
 #: Tells these files from other tables, such as those of cities.
 OPENING = "^(?=.*(demand|deliver)).*capacity"
@@ -51,7 +51,8 @@ _TIME_UNITS = {
 
 def read_csv(path: Path) -> VRPInstance:
     """Read the rows below a header. The first is the depot's, and holds what the fleet is like."""
-    sheet = titled_places(split_rows(uncomment_header(read_lines(path))))
+    check_row_count(lines := read_lines(path), MAX_CUSTOMERS, "customers")
+    sheet = titled_places(split_rows(uncomment_header(lines)))
     if sheet is None:
         raise InputError("no header names the columns x and y, or latitude and longitude")
     columns = _columns(sheet.header)
@@ -86,7 +87,7 @@ def _columns(header: Row) -> dict[str, int]:
     """Where each column that we know is."""
     columns: dict[str, int] = {}
     for column, title in enumerate(header.cells):
-        words = title_words(_UNIT.sub("", title))
+        words = title_words(_UNIT.sub("", title[:100]))
         name = next((key for key, x in _TITLES.items() if re.fullmatch(x, "".join(words))), None)
         if name in columns:
             raise InputError(f"line {header.line}: two columns have the {name}")

@@ -8,6 +8,7 @@ import numpy as np
 
 from l2o_envs.core.errors import InputError
 from l2o_envs.scenarios.files.assembly import Block, Features
+from l2o_envs.scenarios.files.sheet import MAX_TITLE
 from l2o_envs.scenarios.menu import FeatureGroup
 
 _AFFIX = re.compile(r"^(cost|time)[\W_]+|[\W_]+(cost|time|seconds)$| *\(.*\)$")
@@ -39,7 +40,7 @@ def grouped(runs: Block, features: Block | None, costs: Block | None) -> Feature
 def _payers(features: Sequence[str], costs: Block) -> list[int]:
     """For each feature, the cost column with the longest title that its name begins with."""
     titles = [title.casefold() for title in costs.titles]
-    stems = {_AFFIX.sub("", title): column for column, title in enumerate(titles)}
+    stems = {_AFFIX.sub("", title[:MAX_TITLE]): column for column, title in enumerate(titles)}
     stems |= {title: column for column, title in enumerate(titles)}
     payers = [
         next((stems[start] for start in _beginnings(name.casefold()) if start in stems), _FREE)
@@ -57,4 +58,5 @@ def _payers(features: Sequence[str], costs: Block) -> list[int]:
 
 def _beginnings(name: str) -> list[str]:
     """A name, and its parts up to each separator, longest first."""
-    return [name, *reversed([name[: mark.start()] for mark in re.finditer(r"[\W_]", name)])]
+    marks = re.finditer(r"[\W_]", name[:MAX_TITLE])
+    return [name, *reversed([name[: mark.start()] for mark in marks])]

@@ -17,6 +17,8 @@ from l2o_envs.core.errors import InputError
 from l2o_envs.core.tables import MISSING, Row, comma_convention
 
 MAX_CELLS = 50_000_000
+#: Only so many characters of a title are searched for its meaning.
+MAX_TITLE = 1000
 #: The cells that hold no value.
 BLANKS = dict.fromkeys([*MISSING, "", "-", "--", "<na>"], math.nan)
 _CHUNK_CELLS = 1024  # so few rows die young, and set off no full garbage collection
@@ -24,7 +26,7 @@ _CHUNK_CELLS = 1024  # so few rows die young, and set off no full garbage collec
 
 def plain(title: str) -> str:
     """A title's letters and digits without a unit: ``CPU time (s)`` becomes ``cputime``."""
-    return re.sub(r"[(\[].*[)\]]$|[\W_]", "", title.casefold())
+    return re.sub(r"[(\[].*[)\]]$|[\W_]", "", title.casefold()[:MAX_TITLE])
 
 
 def repeated(names: Iterable[str]) -> str | None:

@@ -44,6 +44,7 @@ UNTOLD = [
     ("a.txt", "% a remark\n1 2 2\n2 3 -1\n1 4 0.5\n", WEIGHTED),
     ("a.csv", "person1,person2\nAnn Lee,Bo\nBo,Cy\nAnn Lee,Di\n", PLAIN),
     ("a.csv", "left,right\n0,1\n1,2\n0,3\n", PLAIN),
+    ("a.csv", ",0,1\n0,0,1\n1,1,2\n2,0,3\n", PLAIN),
     ("a", "u v\nv w\nu x\n", PLAIN),
 ]
 
@@ -89,6 +90,9 @@ def test_a_graph_file_is_recognised_but_its_problem_is_not_guessed(saved, name, 
         ("a.mtx", f"{MARKET} pattern general\n3 3 2\n1 2\n", "Truncated"),
         ("a.mtx", f"{MARKET} pattern general\n3 3 9999999999\n", "a graph has up to"),
         ("a.mtx", f"{MARKET} real general\n3 3 1\n1 2 2,5\n", "line 3: '2,5' is not"),
+        ("a.csv", "0,1\n1,2\n0,3\n", "line 1: this may be an edge or the header that pandas"),
+        ("a.csv", "source,target\n-,-\na,b\nb,c\n", "line 2: '- -' is unlike the other edges"),
+        ("a.txt", "3 1\n1 2\n0 3\nThanks Ann\n", "line 4: 'Thanks Ann' is unlike the other"),
         ("a.csv", "1,2,3,4\n", "which of 4 columns"),
         ("a.csv", "source,target\n", "lists no edge"),
     ],

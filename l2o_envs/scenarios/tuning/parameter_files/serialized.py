@@ -39,13 +39,15 @@ def read_json(text: str) -> dict[str, Any]:
         return _checked(json.loads(text, object_pairs_hook=_unique))
     except json.JSONDecodeError as error:
         raise InputError(f"line {error.lineno}: {error.msg}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(str(error)) from None
 
 
 def read_yaml(text: str) -> dict[str, Any]:
     """A serialised space from YAML."""
     try:
         return _checked(yaml.load(text, _Loader))
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
         if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
             raise InputError(f"line {error.problem_mark.line + 1}: {error.problem}") from None
         raise InputError(" ".join(str(error).split())) from None

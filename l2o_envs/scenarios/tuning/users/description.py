@@ -3,7 +3,6 @@
 import glob
 import re
 import sys
-import tomllib
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,7 +10,7 @@ from pydantic import Field, field_validator, model_validator
 
 from l2o_envs.core.arrays import Floats
 from l2o_envs.core.errors import InputError, blame, choose
-from l2o_envs.core.files import read_lines
+from l2o_envs.core.files import read_toml
 from l2o_envs.core.settings import plain_errors
 from l2o_envs.scenarios.tuning.parameter_files import read_space
 from l2o_envs.scenarios.tuning.sources import Options, Split, split_files
@@ -149,10 +148,7 @@ def read_features(path: Path, instance: Path) -> Floats:
 
 
 def _described(path: Path, options: Options) -> Description:
-    try:
-        table = tomllib.loads("".join(read_lines(path)))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(str(error)) from None
+    table = read_toml(path)
     known, parameters = Description.model_fields, table.get("parameters")
     for key in table:
         choose("key", key, known)
