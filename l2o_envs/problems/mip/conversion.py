@@ -1,6 +1,8 @@
 """Between our programs and PySCIPOpt's models."""
 
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -12,8 +14,12 @@ from l2o_envs.core.errors import InputError
 from l2o_envs.problems.mip.instance import INFINITY, MIPInstance
 
 
-def to_model(instance: MIPInstance) -> tuple[Model, list[Any]]:
-    """A silent model, and its variables in the instance's order."""
+class AbandonedError(Exception):
+    """A model was no longer wanted before it was built."""
+
+
+def to_model(instance: MIPInstance, stop: Event | None = None) -> tuple[Model, list[Any]]:
+    """A silent model, and its variables in the instance's order. ``stop`` abandons a large one."""
     model = Model(instance.name or "program")
     model.hideOutput()
     lower, upper, low, high = (
@@ -22,18 +28,23 @@ def to_model(instance: MIPInstance) -> tuple[Model, list[Any]]:
     )
     kinds = np.where(instance.binary, "B", np.where(instance.integer, "I", "C")).tolist()
     columns = instance.variable_names, kinds, lower, upper, instance.costs.tolist()
-    variables = list(map(model.addVar, *columns, strict=True))
+    variables = list(_until(stop, map(model.addVar, *columns, strict=True)))
     terms, rows = list(map(Term, variables)), instance.matrix
-    entries = list(
-        zip(map(terms.__getitem__, rows.indices.tolist()), rows.data.tolist(), strict=True)
-    )
-    for row, (start, end) in enumerate(pairwise(rows.indptr.tolist())):
-        constraint = ExprCons(Expr(dict(entries[start:end])), low[row], high[row])
-        model.addCons(constraint, instance.row_names[row])
+    for row, (start, end) in _until(stop, enumerate(pairwise(rows.indptr.tolist()))):
+        own = map(terms.__getitem__, rows.indices[start:end].tolist())
+        entries = dict(zip(own, rows.data[start:end].tolist(), strict=True))
+        model.addCons(ExprCons(Expr(entries), low[row], high[row]), instance.row_names[row])
     model.addObjoffset(instance.offset)
     if instance.maximize:
         model.setMaximize()
     return model, variables
+
+
+def _until[T](stop: Event | None, items: Iterable[T]) -> Iterator[T]:
+    for count, item in enumerate(items, 1):
+        if count % 1000 == 0 and stop and stop.is_set():
+            raise AbandonedError
+        yield item
 
 
 def from_model(model: Model, name: str = "") -> MIPInstance:

@@ -7,7 +7,7 @@ limit it is waited for only a moment, and otherwise left to end by itself.
 import math
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from threading import Event, Thread
 from typing import Any
@@ -18,7 +18,7 @@ from pyscipopt import SCIP_EVENTTYPE, Model
 from l2o_envs.core.agents import DEFAULT_BUDGET, Answer, Budget
 from l2o_envs.core.arrays import Floats
 from l2o_envs.core.errors import InputError
-from l2o_envs.problems.mip.conversion import to_model
+from l2o_envs.problems.mip.conversion import AbandonedError, to_model
 from l2o_envs.problems.mip.instance import INFINITY, MIPInstance, objective, violation
 from l2o_envs.problems.mip.problem import MIP
 from l2o_envs.solvers.anytime import SerialSolver, deferred_interrupt
@@ -99,7 +99,7 @@ class Scip(ScipParameters, SerialSolver[MIPInstance]):
 
         def solve() -> None:
             try:
-                with _model_of(program) as (model, variables):
+                with suppress(AbandonedError), _model_of(program, stop) as (model, variables):
                     self.apply(model)
                     model.setParams(_limits(seed, cap, deadline, target))
                     watch = _Watch(model, math.inf if cap is None else cap, stop)
@@ -172,8 +172,8 @@ def _run_aside(work: Callable[[], None], stop: Event, deadline: float) -> bool:
 
 
 @contextmanager
-def _model_of(program: MIPInstance) -> Iterator[tuple[Model, list[Any]]]:
-    model, variables = to_model(program)
+def _model_of(program: MIPInstance, stop: Event) -> Iterator[tuple[Model, list[Any]]]:
+    model, variables = to_model(program, stop)
     try:
         yield model, variables
     finally:

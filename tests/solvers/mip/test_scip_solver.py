@@ -103,10 +103,18 @@ def test_a_search_that_does_not_hear_the_time_limit_is_not_waited_for(monkeypatc
 
 def test_a_solution_that_fails_our_check_is_never_given(monkeypatch):
     build, program = scip.to_model, MIPInstance([1], [[1]], row_low=2)
-    monkeypatch.setattr(scip, "to_model", lambda _: build(replace(program, row_low=1)))
+    monkeypatch.setattr(scip, "to_model", lambda _, stop: build(replace(program, row_low=1)))
     monkeypatch.setattr(scip, "violation", lambda _, x: "" if x[0] == 2 else "c0 is outside")
     with pytest.raises(InputError, match="in SCIP's solution, c0 is outside"):
         Scip().run(program)
+
+
+def test_a_large_program_is_not_built_once_the_time_is_up(monkeypatch):
+    monkeypatch.setattr(Scip, "equip", lambda *_: pytest.fail("the model was built"))
+    program = MIPInstance(np.ones(50_000), np.ones((1, 50_000)), row_low=1, upper=1)
+    answer = Scip().run(program, budget=Budget(seconds=1e-9))
+    assert answer.solution is None
+    assert not answer.infeasible
 
 
 def test_side_by_side_the_highest_maximum_wins():
