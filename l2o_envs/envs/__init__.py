@@ -91,7 +91,8 @@ def rules_of(env_id: str) -> Any:
     """The class with an environment's rules, whose docstring specifies it.
 
     It has the task as ``problem``, and ``arguments_for(instance)``. It may have
-    ``solver_for(policy)``, a solver that plays under its caller's budget.
+    ``solver_for(policy)``, a solver that plays under its caller's budget. With
+    ``anytime = True`` every state has a solution, so a budget of seconds may end an episode.
     """
     if env_id in ENVIRONMENTS:
         return resolve_name(ENVIRONMENTS[env_id])

@@ -85,6 +85,7 @@ class TSPTwoOpt(Dynamics[TSPInstance]):
 
     problem = TSP
     reset_options = ("tour",)
+    anytime = True
 
     def __init__(
         self,

@@ -1,7 +1,7 @@
 """Getting solutions out of any agent: a solver, a policy, a plain function or an SB3 model."""
 
+import math
 import os
-from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
@@ -17,6 +17,7 @@ from l2o_agents.models import Model
 from l2o_envs.core.agents import DEFAULT_BUDGET, Answer, Budget, Solver, accepted, actor, signature
 from l2o_envs.core.arrays import Observation
 from l2o_envs.core.errors import InputError
+from l2o_envs.core.jit import now
 from l2o_envs.core.problem import Instance
 from l2o_envs.envs import STEERED, environments_of, has_dynamics, rules_of
 from l2o_envs.problems import problem_of
@@ -136,7 +137,10 @@ def fitted(agent: Any, data: Any, seed: int) -> Any:
 
 @dataclass(frozen=True)
 class Player:
-    """A policy as a solver. It plays one episode on each instance, to the environment's end."""
+    """A policy as a solver. It plays one episode on each instance, to the environment's end.
+
+    Where every state has a solution, it also stops when the budget's seconds are up.
+    """
 
     policy: Any
     environment: str
@@ -159,13 +163,18 @@ class Player:
         return {**rules_of(self.environment).arguments_for(instance), **wishes(instance)}
 
     def _play(self, env: Any, instance: Instance, seed: int, budget: Budget) -> Answer:
+        anytime = getattr(rules_of(self.environment), "anytime", False)
+        deadline = now() + budget.seconds if anytime and budget.seconds else math.inf
         # The instance alone decides how the episode starts, so that all agents start alike.
         episode_seed = int(instance.digest[:15], 16)
         observation, info = env.reset(seed=episode_seed, options={"instance": instance})
         own_seed = int(np.random.SeedSequence([seed, episode_seed]).generate_state(1)[0])
         info |= {"seed": own_seed} | ({"seconds": budget.seconds} if budget.seconds else {})
-        (info,) = deque(steps_of(self.policy, env, observation, info), 1)
-        return Answer(None if info["solution"] is None else np.array(info["solution"]))
+        for last in steps_of(self.policy, env, observation, info):
+            if now() >= deadline:
+                last = env.outcome()
+                break
+        return Answer(None if last["solution"] is None else np.array(last["solution"]))
 
 
 def steps_of(

@@ -8,9 +8,11 @@ from pydantic import ValidationError
 from scipy.stats import chisquare
 
 from l2o_baselines.tsp.two_opt import BestImprovement, FirstImprovement, SimulatedAnnealing
+from l2o_envs.core.agents import Budget
 from l2o_envs.core.errors import InputError
 from l2o_envs.problems.tsp.instance import TSPInstance, objective
 from l2o_envs.problems.tsp.problem import TSP
+from l2o_leaderboards import solve
 
 POLICIES = [FirstImprovement, BestImprovement, SimulatedAnnealing]
 
@@ -109,6 +111,16 @@ def test_without_an_instance_the_observed_coordinates_serve(policy):
 )
 def test_tiny_instances_and_duplicates_are_solved(policy, points, length):
     assert play(policy(), TSPInstance(points), 20)[0] == length
+
+
+def test_an_episode_ends_when_the_seconds_are_up():
+    (instance,) = TSP.generate(60, 1)
+    brief, ample, whole = (
+        objective(instance, solve(instance, "best-improvement", 0, Budget(seconds=x)).solution)
+        for x in (1e-9, 1000, None)
+    )
+    assert brief > 2 * whole
+    assert ample == whole
 
 
 def test_an_observation_of_another_instance_is_refused():
