@@ -1,9 +1,10 @@
 """What the shared machinery needs to know about an optimization problem."""
 
+import gc
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
@@ -199,7 +200,7 @@ class Problem[InstanceT: Instance](Task[InstanceT]):
 
     def read(self, path: PathLike, format: str | None = None) -> InstanceT:
         """Read an instance file."""
-        with blame(path):
+        with blame(path), _collector_paused():
             format = format or self.format_of(Path(path))
             kinds = self.formats.items()
             possible = [x for x, kind in kinds if kind.fallback] or [
@@ -260,6 +261,18 @@ class Problem[InstanceT: Instance](Task[InstanceT]):
     def distribution(self, name: str | None) -> Distribution[InstanceT]:
         """Look a generator up."""
         return choose("distribution", name or next(iter(self.distributions)), self.distributions)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A file's rows hold no cycles, and looking for some takes up to half the time of reading."""
+    running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if running:
+            gc.enable()
 
 
 def _suffix(path: Path) -> str:

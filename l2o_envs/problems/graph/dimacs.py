@@ -4,7 +4,6 @@ import math
 import re
 from array import array
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -68,11 +67,15 @@ def read_gset(path: Path) -> GraphInstance:
     rows = (Row(line, list(filter(None, cells))) for line, cells in iter_rows(lines))
     header = next((row for row in rows if is_value(row.cells[0])), Row(1, []))
     n, m = _sizes(header.line, header.cells)
-    body = list(rows)
-    pairs = np.fromiter(chain.from_iterable(_ends(x.cells, x.line, n) for x in body), np.int64)
-    weights = numbers(body, [2])[:, 0] if any(row.cells[2:] for row in body) else None
-    graph = GraphInstance(pairs.reshape(-1, 2), weights, n=n, name=name_of(path))
-    _check_count(header.line, m, len(body), graph)
+    ends, kinds, firsts, known = array("q"), array("q"), list[Row](), dict[str, int]()
+    for row in rows:  # of those with the same weight, only the first is kept
+        ends.extend(_ends(row.cells, row.line, n))
+        kinds.append(kind := known.setdefault("".join(row.cells[2:]), len(known)))
+        if kind == len(firsts):
+            firsts.append(row)
+    weights = numbers(firsts, [2])[kinds, 0] if any(known) else None
+    graph = GraphInstance(np.reshape(ends, (-1, 2)), weights, n=n, name=name_of(path))
+    _check_count(header.line, m, len(kinds), graph)
     return graph
 
 

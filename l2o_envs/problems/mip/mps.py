@@ -70,6 +70,7 @@ class _Reader:
 
     def __init__(self) -> None:
         self.draft, self.objective, self.marked = Draft(), "", False
+        self.variable, self.column = "", 0  # of the last line, if that had coefficients
         self.rows, self.kinds = dict[str, int](), list[str]()
         self.sides, self.ranges = dict[int, float](), dict[int, float]()
         self.lower, self.upper = dict[int, float](), dict[int, float]()
@@ -88,7 +89,7 @@ class _Reader:
         self.keywords, self.section = {*self.sections, *_UNSUPPORTED}, "NAME"
 
     def read(self, lines: Sequence[str], split: Callable[[str], list[str]]) -> Draft:
-        for number, line in enumerate(lines, 1):
+        for number, line in self.skim(lines) if split is str.split else enumerate(lines, 1):
             try:
                 self.line(line, split)
             except InputError as error:
@@ -101,6 +102,25 @@ class _Reader:
         self.settle_rows()
         self.settle_columns()
         return self.draft
+
+    def skim(self, lines: Sequence[str]) -> Iterator[tuple[int, str]]:
+        """Take each line that only adds a coefficient to the last variable, and yield the others.
+
+        Most of a large file is such lines, and calls for each would take most of the time.
+        """
+        draft, rows = self.draft, self.rows
+        for number, line in enumerate(lines, 1):
+            if len(words := line.split()) == 3 and words[0] == self.variable and line[0] == " ":
+                try:
+                    row, value = rows[words[1]], float(words[2])
+                except KeyError, ValueError:
+                    pass
+                else:
+                    if row >= 0 and abs(value) < INFINITY:
+                        draft.add_entry(row, self.column, value)
+                        continue
+            self.variable = ""
+            yield number, line
 
     def line(self, line: str, split: Callable[[str], list[str]]) -> None:
         if line[0] == "*":
@@ -165,7 +185,7 @@ class _Reader:
             return
         if len(words) not in (3, 5):
             raise _unexpected("a variable, and one or two rows with a number each", words)
-        column = self.draft.column(words[0])
+        self.variable, self.column = words[0], (column := self.draft.column(words[0]))
         self.draft.integer[column] |= self.marked
         for row, value in self.pairs(words[1:]):
             if abs(value) >= INFINITY:
