@@ -115,9 +115,10 @@ def _times(instance: VRPInstance, distances: Floats, factor: float, step: int) -
 
 def _factor(leading: Floats, *others: Floats) -> float:
     """The least power of ten that makes all values whole, or the leading ones precise enough."""
-    factor = 1.0
-    while (leading.max() or 1) * factor < _RESOLUTION:
-        if all((_up(x * factor) == _down(x * factor)).all() for x in (leading, *others)):
+    factor, largest = 1.0, leading.max() or 1
+    while largest * factor < _RESOLUTION:
+        parts = leading[:1], leading, *others  # a matrix's first row mostly settles it
+        if all((_up(x * factor) == _down(x * factor)).all() for x in parts):
             break
         factor *= 10
     return factor
