@@ -52,7 +52,7 @@ def load_scenario(
     objective
         What CSV runs hold, if not runtimes. Any other scenario knows its own.
     fewest_solvers
-        A selection needs two, and an instance space one.
+        That files must have: two for a selection, and one for an instance space.
     """
     table = _recorded(source, cutoff)
     if table is None:
@@ -61,11 +61,13 @@ def load_scenario(
         raise InputError(f"{table.name} has its own features and costs")
     else:
         table = _restated(table, cutoff, objective)
-    if (solvers := len(table.menu.solvers)) < fewest_solvers:
-        where = table.name if isinstance(source, RunTable) else source
-        raise InputError(
-            f"{where}: selection needs at least {fewest_solvers} solvers, not {solvers}"
-        )
+    return table if isinstance(source, RunTable) else with_choice(table, source, fewest_solvers)
+
+
+def with_choice(table: RunTable, source: object, fewest: int = 2) -> RunTable:
+    """Refuse a user's data if it has too few solvers, which is likely a mistake."""
+    if (solvers := len(table.menu.solvers)) < fewest:
+        raise InputError(f"{source}: selection needs at least {fewest} solvers, not {solvers}")
     return table
 
 

@@ -16,7 +16,7 @@ from l2o_envs.core.arrays import Array, Floats, Ints, Observation
 from l2o_envs.core.errors import InputError
 from l2o_envs.core.settings import Settings, plain_errors
 from l2o_envs.scenarios.attempt import Attempt, Trial
-from l2o_envs.scenarios.catalog import load_scenario
+from l2o_envs.scenarios.catalog import load_scenario, with_choice
 from l2o_envs.scenarios.files.arrays import table_from_arrays
 from l2o_envs.scenarios.menu import Menu, squash
 from l2o_envs.scenarios.table import RunTable
@@ -224,7 +224,7 @@ class Selector(Model):
 
 def _table(X: Any, Y: Any, description: Mapping[str, Any]) -> RunTable:
     if Y is not None:
-        return load_scenario(table_from_arrays(X, Y, **description))
+        return with_choice(table_from_arrays(X, Y, **description), "Y")
     if not isinstance(X, RunTable | str | os.PathLike):
         raise InputError("fit takes a scenario alone, or features X and the solvers' results Y")
     return load_scenario(X, **description)
