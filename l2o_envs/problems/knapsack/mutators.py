@@ -168,7 +168,9 @@ def mutate(
     items, capacity = old[order].astype(float), knapsack.capacity
     mutator(Patch(items, capacity, stroke, RandomState(seed)))
     items[order] = items.copy()
-    tops = np.minimum([max(RICHEST * capacity, int(old[:, PROFIT].max())), capacity], largest(len(old)))
+    tops = np.minimum(
+        [max(RICHEST * capacity, int(old[:, PROFIT].max())), capacity], largest(len(old))
+    )
     new = np.where(items == old, old, np.rint(items).clip(1, tops).astype(np.int64))
     return KnapsackInstance(new[:, PROFIT], new[:, WEIGHT], capacity)
 
