@@ -31,7 +31,7 @@ SELECTORS = (
         "predicts the difference between each two solvers",
     ),
     Entry("satzilla", "satzilla:SATzilla", "presolvers, pairwise forests that vote, and a backup"),
-    Entry("knn", "neighbours:NearestNeighbours", "the best solver on the most similar instances"),
+    Entry("knn", "neighbors:NearestNeighbors", "the best solver on the most similar instances"),
     Entry("isac", "isac:ISAC", "clusters the instances, and takes each cluster's best solver"),
     Entry("optimal-tree", "optimal_tree:OptimalTree", "a few rules, found by integer programming"),
     Entry("autofolio", "autofolio:AutoFolio", "a configurator picks the selector and its settings"),

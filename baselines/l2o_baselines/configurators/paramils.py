@@ -49,7 +49,7 @@ class ParamILS(Configurator):
         while idle < _PATIENCE:
             before, point = ledger.runs, optimum
             for _ in range(self.perturbation):
-                point = next(grid.neighbours(point, set()), point)
+                point = next(grid.neighbors(point, set()), point)
             point = yield from self._descend(grid, focus, point)
             if (yield from focus.best_of([point], optimum)) is not None:
                 optimum = point
@@ -60,8 +60,8 @@ class ParamILS(Configurator):
     def _descend(self, grid: Grid, focus: Focus, point: Floats) -> Search[Floats]:
         """Move to a better neighbour until there is none. No configuration is tried twice."""
         seen: set[bytes] = set()
-        neighbours = grid.neighbours(point, seen)
-        while batch := list(islice(neighbours, self.width)):
+        neighbors = grid.neighbors(point, seen)
+        while batch := list(islice(neighbors, self.width)):
             if (winner := (yield from focus.best_of(batch, point))) is not None:
-                point, neighbours = winner, grid.neighbours(winner, seen)
+                point, neighbors = winner, grid.neighbors(winner, seen)
         return point

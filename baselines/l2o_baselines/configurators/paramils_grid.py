@@ -31,7 +31,7 @@ class Grid:
         points = list(self._unseen(self._coordinates[places], set()))
         return np.reshape(points[:count], (-1, len(self.space)))
 
-    def neighbours(self, point: Floats, seen: set[bytes]) -> Iterator[Floats]:
+    def neighbors(self, point: Floats, seen: set[bytes]) -> Iterator[Floats]:
         """The allowed points that differ in one active parameter, in a random order.
 
         Those in ``seen`` are passed over, and each that is given is added to it.

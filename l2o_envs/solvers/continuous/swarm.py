@@ -67,7 +67,7 @@ def _fly(population: Population, flight: Flight, velocities: Floats, rng: Stream
 def _guide(values: Floats, offsets: Ints, particle: int) -> int:
     guide = particle
     for offset in offsets:
-        neighbour = (particle + offset) % len(values)
-        if values[neighbour] < values[guide]:
-            guide = neighbour
+        neighbor = (particle + offset) % len(values)
+        if values[neighbor] < values[guide]:
+            guide = neighbor
     return guide

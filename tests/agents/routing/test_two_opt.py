@@ -46,7 +46,7 @@ def after(tour, first, last):
     return [*tour[:first], *tour[first : last + 1][::-1], *tour[last + 1 :]]
 
 
-def neighbours(tour):
+def neighbors(tour):
     """Every other cycle that one reversal gives, by brute force."""
     cycles = {frozenset(edges_of(after(tour, *m))) for m in combinations(range(len(tour)), 2)}
     return cycles - {frozenset(edges_of(tour))}
@@ -75,7 +75,7 @@ def test_all_moves_are_offered_equally_often(n, pairs, times):
     view = first_view(tiny(pairs=pairs, candidates=20), rng.random((n, 2)), tour)
     offered = [frozenset(edges_of(after(tour, *move))) for move in view.moves[0].tolist()]
     assert {cycle: offered.count(cycle) for cycle in offered} == dict.fromkeys(
-        neighbours(tour), times
+        neighbors(tour), times
     )
 
 
@@ -88,7 +88,7 @@ def test_the_moves_offered_are_those_that_add_a_best_edge():
     absent = [{frozenset([a, b]) for b in range(n) if b != a} - edges_of(tour) for a in range(n)]
     best = {max(edges, key=lambda edge: scores[0][tuple(edge)]) for edges in absent}
     offered = {frozenset(edges_of(after(tour, *move))) for move in moves}
-    assert offered == {cycle for cycle in neighbours(tour) if cycle & best}
+    assert offered == {cycle for cycle in neighbors(tour) if cycle & best}
 
 
 @pytest.mark.parametrize("pairs", ["product", "exchange"])

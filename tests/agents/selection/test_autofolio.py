@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from l2o_agents.selection import AutoFolio, NearestNeighbours, autofolio
+from l2o_agents.selection import AutoFolio, NearestNeighbors, autofolio
 from l2o_agents.selection.autofolio import CANDIDATES, DEFAULT, selector_target
 from l2o_envs.core.errors import InputError
 from l2o_envs.envs.solver_selection import SolverSelection
@@ -33,7 +33,7 @@ def test_a_run_costs_the_gap_to_the_oracle_on_a_fold_that_was_held_out(planted):
     values = {"selector": "knn", "k": 1, "group:basic": False, "group:telling": True}
     target, gaps = selector_target(table, 10, 1), []
     for row in range(10):
-        others = NearestNeighbours(k=1, groups=["telling"]).fit(table.subset(np.arange(10) != row))
+        others = NearestNeighbors(k=1, groups=["telling"]).fit(table.subset(np.arange(10) != row))
         gaps.append(others.play(Trial(table, row)).objective - table.scores[row].min())
     costs = [target.perform(values, fold, 0, np.inf).value for fold in target.training]
     assert sorted(costs) == pytest.approx(sorted(gaps))

@@ -6,7 +6,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from l2o_agents.selection import Auto, NearestNeighbours, Regression
+from l2o_agents.selection import Auto, NearestNeighbors, Regression
 from l2o_agents.selection.featured import Scaling
 from l2o_envs.core.errors import InputError
 
@@ -35,14 +35,14 @@ def test_scaling_is_scikit_learns_without_the_useless_columns(planted):
     ],
 )
 def test_it_buys_the_groups_asked_for_and_what_they_require(planted, groups, expected):
-    assert bought(NearestNeighbours(groups=groups).fit(planted())) == expected
+    assert bought(NearestNeighbors(groups=groups).fit(planted())) == expected
 
 
 def test_an_unknown_group_is_named(planted):
     with pytest.raises(InputError, match="unknown feature group 'cheap'"):
-        NearestNeighbours(groups=["cheap"]).fit(planted())
+        NearestNeighbors(groups=["cheap"]).fit(planted())
     with pytest.raises(InputError, match="a list like"):
-        NearestNeighbours(groups="cheap")
+        NearestNeighbors(groups="cheap")
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_an_unknown_group_is_named(planted):
 )
 def test_groups_are_selected_by_what_they_are_worth_after_their_cost(planted, costs, expected):
     table = replace(planted(), feature_costs=np.tile(costs, (200, 1)))
-    assert bought(NearestNeighbours(groups="select").fit(table)) == expected
+    assert bought(NearestNeighbors(groups="select").fit(table)) == expected
 
 
 def test_keep_finds_the_telling_features_and_buys_no_others(planted):
@@ -69,7 +69,7 @@ def test_without_features_it_is_the_single_best_solver(planted):
 
 def test_auto_takes_the_same_options(planted):
     assert bought(Auto(groups=["telling"]).fit(planted())) == bought(
-        NearestNeighbours(groups=["telling"]).fit(planted())
+        NearestNeighbors(groups=["telling"]).fit(planted())
     )
     narrow, peer = (kind(groups="all", keep=1).fit(planted()) for kind in (Auto, Regression))
     assert (narrow.needed_columns.tolist(), bought(narrow)) == (

@@ -8,14 +8,14 @@ import pytest
 from sklearn.base import clone
 from sklearn.linear_model import Ridge
 
-from l2o_agents.selection import NearestNeighbours, Regression, SingleBest
+from l2o_agents.selection import NearestNeighbors, Regression, SingleBest
 from l2o_envs.core.errors import InputError
 from l2o_envs.envs.solver_selection import SolverSelection
 
 
 @pytest.fixture(scope="module")
 def selector(planted):
-    return NearestNeighbours().fit(planted())
+    return NearestNeighbors().fit(planted())
 
 
 def test_the_table_of_selectors_loads_nothing_heavy():

@@ -13,7 +13,7 @@ def test_neighbours_are_all_allowed_changes_of_one_active_parameter(make_target)
     space = make_target().space
     start = {"depth": 1, "effort": "full", "mode": "greedy", "restarts": False, "step": 10}
     grid = Grid(space, 5, np.random.default_rng(0))
-    found = [space.decode(point) for point in grid.neighbours(space.encode(start), set())]
+    found = [space.decode(point) for point in grid.neighbors(space.encode(start), set())]
     changes = [{"depth": depth} for depth in (13, 26, 38, 40, 50)]  # 40 is the default
     changes += [{"step": step} for step in (0.001, 0.01, 0.1, 1, 2)]
     changes += [{"effort": effort} for effort in ("low", "fair", "high")]

@@ -14,7 +14,7 @@ _STARTS = 100
 #: The share of the climbs that start from the incumbent.
 _FROM_INCUMBENT = 0.25
 #: Random moves before a climb, its steps, and the neighbours that a step compares.
-_KICKS, _STEPS, _NEIGHBOURS = 4, 3, 8
+_KICKS, _STEPS, _NEIGHBORS = 4, 3, 8
 _SPREAD = 0.25
 
 
@@ -40,20 +40,20 @@ def promising(ledger: Ledger, history: History, model: Model, count: int) -> Flo
 def _climb(ledger: Ledger, points: Floats, merit: Callable[[Floats], Floats]) -> Floats:
     merits = merit(points)
     for _ in range(_STEPS):
-        near = _neighbours(ledger, points)
+        near = _neighbors(ledger, points)
         near_merits = merit(near)
-        top = near_merits.reshape(-1, _NEIGHBOURS).argmax(axis=1)
-        top += _NEIGHBOURS * np.arange(len(points))
+        top = near_merits.reshape(-1, _NEIGHBORS).argmax(axis=1)
+        top += _NEIGHBORS * np.arange(len(points))
         better = near_merits[top] > merits
         points[better], merits[better] = near[top[better]], near_merits[top[better]]
     return points[np.argsort(-merits, kind="stable")]
 
 
-def _neighbours(ledger: Ledger, points: Floats) -> Floats:
+def _neighbors(ledger: Ledger, points: Floats) -> Floats:
     """For each point in turn. The first of them takes a parameter back to its default."""
     space, rng = ledger.space, ledger.rng
-    near = space.mutate(np.repeat(points, _NEIGHBOURS, axis=0), rng, _SPREAD)
+    near = space.mutate(np.repeat(points, _NEIGHBORS, axis=0), rng, _SPREAD)
     columns = (rng.random(points.shape) * (points != space.default)).argmax(axis=1)
     restored = columns[:, None] == np.arange(len(space))
-    near[::_NEIGHBOURS] = space.snap(np.where(restored, space.default, points))
+    near[::_NEIGHBORS] = space.snap(np.where(restored, space.default, points))
     return near

@@ -15,16 +15,16 @@ from l2o_envs.scenarios.table import RunTable
 LARGEST_K = 64
 
 
-class NeighbourSettings(FeatureSettings):
+class NeighborSettings(FeatureSettings):
     """``k`` is by default the number with the least leave-one-out cost on the training table."""
 
     k: int | None = Field(None, ge=1)
 
 
-class NearestNeighbours(FeatureSelector):
+class NearestNeighbors(FeatureSelector):
     """Runs the solver with the best mean on the most similar training instances."""
 
-    settings_type = NeighbourSettings
+    settings_type = NeighborSettings
 
     def learn_model(self, inputs: Floats, table: RunTable) -> None:
         self.points, self.known_losses = inputs, table.losses

@@ -1,7 +1,7 @@
 import numpy as np
 from sklearn.neighbors import KNeighborsRegressor
 
-from l2o_agents.selection import NearestNeighbours
+from l2o_agents.selection import NearestNeighbors
 
 
 def noisy(count):
@@ -12,7 +12,7 @@ def noisy(count):
 
 def test_losses_are_the_neighbours_means():
     X, Y = noisy(600)
-    selector = NearestNeighbours(k=7).fit(X[:300], Y[:300], objective="minimize")
+    selector = NearestNeighbors(k=7).fit(X[:300], Y[:300], objective="minimize")
     features = selector.inputs(X[300:])
     peer = KNeighborsRegressor(7).fit(selector.points, Y[:300])
     np.testing.assert_allclose(
@@ -22,7 +22,7 @@ def test_losses_are_the_neighbours_means():
 
 def test_k_has_the_least_leave_one_out_cost():
     X, Y = noisy(300)
-    selector = NearestNeighbours().fit(X, Y, objective="minimize")
+    selector = NearestNeighbors().fit(X, Y, objective="minimize")
     costs = []
     for k in range(1, 65):
         others = KNeighborsRegressor(k).fit(selector.points, Y).kneighbors(return_distance=False)
@@ -32,5 +32,5 @@ def test_k_has_the_least_leave_one_out_cost():
 
 def test_among_unsolved_neighbours_it_runs_the_single_best():
     runtimes = [[np.inf, np.inf], [9, 1], [1, 2]]
-    selector = NearestNeighbours(k=1).fit([0, 5, 6], runtimes, cutoff=10)
+    selector = NearestNeighbors(k=1).fit([0, 5, 6], runtimes, cutoff=10)
     assert selector.predict([[0]]) == ["solver_1"]
