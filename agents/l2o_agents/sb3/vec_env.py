@@ -1,7 +1,9 @@
 """Our native vector environments behind the interface of Stable-Baselines3."""
 
+import time
 from collections.abc import Sequence
 from importlib import import_module
+from itertools import pairwise
 from typing import Any, cast
 
 import gymnasium
@@ -12,7 +14,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecMonitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from l2o_envs.core.arrays import Array, Observation
+from l2o_envs.core.arrays import Array, Ints, Observation
 from l2o_envs.core.errors import InputError, whole_number
 from l2o_envs.core.random import spawn_seeds
 from l2o_envs.core.vector import MAX_WIDTH, BatchEnv
@@ -38,7 +40,7 @@ def make_vec_env(
         envs = gymnasium.make_vec(
             env_id, n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **arguments
         )
-        venv = VecMonitor(NativeVecEnv(cast(BatchEnv, envs)))
+        venv = _Monitor(NativeVecEnv(cast(BatchEnv, envs)))
     else:
         venv = DummyVecEnv([lambda: Monitor(gymnasium.make(env_id, **arguments))] * n_envs)
     if seed is not None:
@@ -96,11 +98,14 @@ class NativeVecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         observation, rewards, terminated, truncated, info = self.envs.step(self._actions)
-        done, cut_short = terminated | truncated, truncated & ~terminated
-        infos: list[dict[str, Any]] = [{"TimeLimit.truncated": cut} for cut in cut_short.tolist()]
-        for row in np.flatnonzero(done).tolist():
-            infos[row] |= _last_info(info["final_info"], row)
-            infos[row]["terminal_observation"] = info["final_obs"][row]
+        done, running = terminated | truncated, {"TimeLimit.truncated": False}
+        infos: list[dict[str, Any]] = [running.copy() for _ in range(self.num_envs)]
+        if info:
+            rows, cut_short = done.nonzero()[0], (truncated & ~terminated).tolist()
+            for row, last in zip(rows.tolist(), _last_infos(info["final_info"], rows), strict=True):
+                last["TimeLimit.truncated"] = cut_short[row]
+                last["terminal_observation"] = info["final_obs"][row]
+                infos[row] = last
         return observation, rewards.astype(np.float32), done, infos
 
     def close(self) -> None:
@@ -138,9 +143,36 @@ class NativeVecEnv(VecEnv):
         return [False for _ in self._get_indices(indices)]
 
 
-def _last_info(final: dict[str, Array], row: int) -> dict[str, Any]:
-    """One row of Gymnasium's batched info, as the single environment gives it."""
-    info = {key: final[key][row] for key in final if key[0] != "_" and final[f"_{key}"][row]}
-    if "solution" in info:
-        info["solution"] = info["solution"][info["solution"] >= 0]
-    return {key: value.tolist() for key, value in info.items()}
+class _Monitor(VecMonitor):
+    """SB3's episode statistics, without its Python loop over the rows that run on."""
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observation, rewards, done, infos = self.venv.step_wait()
+        self.episode_returns += rewards
+        self.episode_lengths += 1
+        if len(rows := done.nonzero()[0]):
+            seconds = round(time.time() - self.t_start, 6)
+            returns, lengths = self.episode_returns[rows], self.episode_lengths[rows]
+            for row, total, length in zip(rows.tolist(), returns, lengths, strict=True):
+                infos[row]["episode"] = {"r": total, "l": length, "t": seconds}
+            self.episode_returns[rows] = self.episode_lengths[rows] = 0
+            self.episode_count += len(rows)
+        return observation, rewards, done, infos
+
+
+def _last_infos(final: dict[str, Array], rows: Ints) -> list[dict[str, Any]]:
+    """Some rows of Gymnasium's batched info, as the single environment gives them."""
+    infos: list[dict[str, Any]] = [{} for _ in rows]
+    for key in (key for key in final if key[0] != "_"):
+        (having,) = final[f"_{key}"][rows].nonzero()
+        column = final[key][rows[having]]
+        values = _unpadded(column) if key == "solution" else column.tolist()
+        for index, value in zip(having.tolist(), values, strict=True):
+            infos[index][key] = value
+    return infos
+
+
+def _unpadded(solutions: Ints) -> list[list[int]]:
+    kept = solutions >= 0
+    numbers, ends = solutions[kept].tolist(), kept.sum(axis=1).cumsum().tolist()
+    return [numbers[start:end] for start, end in pairwise([0, *ends])]

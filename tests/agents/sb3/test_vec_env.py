@@ -41,17 +41,18 @@ def twins(env_id, **arguments):
 def test_steps_equal_those_of_dummy_vec_env(env_id, arguments):
     ours, theirs = twins(env_id, **arguments)
     np.testing.assert_equal(ours.reset(), dict(theirs.reset()))
-    rng, returns, ends = np.random.default_rng(0), np.zeros(3), 0
+    rng, sums, ends = np.random.default_rng(0), np.zeros((3, 2)), 0
     for _ in range(60):
         masks = get_action_masks(ours)
         np.testing.assert_equal(masks, get_action_masks(theirs))
         masks = masks.reshape(3, *ours.action_space.shape, -1)
         actions = (rng.random(masks.shape) + 0.7 * masks).argmax(-1)  # a few are illegal
         (observation, *rest, infos), expected = ours.step(actions), theirs.step(actions)
-        returns += expected[1]
+        sums += np.column_stack([expected[1], np.ones(3)])
         for row in np.flatnonzero(expected[2]):
-            assert infos[row].pop("episode")["r"] == pytest.approx(returns[row], abs=1e-4)
-            returns[row], ends = 0, ends + 1
+            episode = infos[row].pop("episode")
+            assert [episode["r"], episode["l"]] == pytest.approx(sums[row], abs=1e-4)
+            sums[row], ends = 0, ends + 1
         np.testing.assert_equal((observation, *rest, infos), (dict(expected[0]), *expected[1:]))
     assert ends > 20
 
