@@ -18,6 +18,8 @@ from l2o_envs.problems.tsp.problem import TSP
 from l2o_envs.scenarios.menu import FeatureGroup, Menu
 from l2o_envs.scenarios.selection import LiveScenario
 from l2o_envs.scenarios.table import RunTable
+from l2o_leaderboards import evaluate
+from l2o_leaderboards.selection.benchmarks import fold_cases, selection_benchmark
 
 SMALL = {"grid": 16, "channels": (8, 16), "batch_size": 16, "learning_rate": 0.01}
 SOLVERS = ("for-few", "for-many", "for-lumps", "steady")
@@ -151,3 +153,15 @@ def test_without_torch_the_message_names_the_extra():
     code = "import sys; sys.modules['torch'] = None; import l2o_agents.selection.ctas"
     error = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
     assert "this needs torch: run pip install '.[agents]'" in error
+
+
+def test_changing_the_test_folds_runtimes_changes_no_decision():
+    table, decisions = planted(0, 12), []
+    for shift in range(2):
+        runs = table.performance.copy()
+        runs[table.folds == 2] = np.roll(runs[table.folds == 2], shift, axis=1)
+        cases = fold_cases(replace(table, performance=runs), [2])
+        board = selection_benchmark("one fold", "", test=lambda limit, cases=cases: cases)
+        result = evaluate(CTAS(**SMALL, epochs=10), board)
+        decisions.append([episode.solution for episode in result.episodes])
+    assert decisions[0] == decisions[1]
