@@ -10,6 +10,7 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
+from l2o_agents.network_model import seeded
 from l2o_agents.record_model import RecordModel
 from l2o_agents.torch_state import load_module, module_arrays
 from l2o_baselines.random_policy import RandomPolicy
@@ -62,8 +63,7 @@ class NetworkChooser(RecordModel):
 
     def __init__(self, settings: ChooserSettings, seed: int = 0, device: str = "cpu") -> None:
         super().__init__(settings, seed, device)
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
+        with seeded(seed):
             self.network = Chooser(self.context, self.records, self.actions, settings.width)
         self.reset({})
 

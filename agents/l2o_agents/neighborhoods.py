@@ -175,15 +175,6 @@ class NeighborhoodPPO(ActorTrainer):
             model.calibrate_in(env, _CALIBRATION_STEPS, seed)
         teams = [(seed, place // settings.rivals) for place in range(settings.n_envs)]
         rivals = DummyVecEnv([partial(Rival, model, settings, team) for team in teams])
-        ppo = PPO(
-            "MlpPolicy",
-            Leads(rivals, settings.rivals),
-            gamma=1.0,
-            normalize_advantage=False,  # this and clipped gradients would mute rare, large gains
-            max_grad_norm=10.0,
-            policy_kwargs={"net_arch": []},
-            seed=seed % 2**32,
-            device="cpu",
-            **settings.model_dump(include=RolloutSettings.model_fields.keys() - {"n_envs"}),
-        )
-        self.adopt(ppo, Critic())
+        # Standardised advantages and clipped gradients would mute rare, large gains.
+        unmuted = {"normalize_advantage": False, "max_grad_norm": 10.0}
+        self.prepare(PPO, Leads(rivals, settings.rivals), seed, Critic, gamma=1.0, **unmuted)

@@ -60,6 +60,11 @@ class Trainer(ABC):
         """Go on from an earlier ``state``."""
 
 
+def scheduled_rate(peak: float, progress: float, warm_up: float = 0.01) -> float:
+    """A learning rate that rises for a share of the time, and then falls linearly to zero."""
+    return peak * min(0.1 + progress / warm_up, 1.0 - progress)
+
+
 TRAINER_PLUGINS = Plugins("l2o.trainers", "training method", TRAINERS, Trainer, classes=True)
 
 

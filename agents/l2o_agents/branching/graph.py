@@ -14,7 +14,8 @@ from scipy.sparse import csr_array
 from torch import Tensor, nn
 
 from l2o_agents.branching.model import BranchingModel, Labels
-from l2o_agents.branching.network import BipartiteNetwork, Graphs, Sparse
+from l2o_agents.branching.network import BipartiteNetwork, Graphs
+from l2o_agents.sparse import Sparse
 from l2o_baselines.branching import seen
 from l2o_envs.core.arrays import Array, Floats, Ints, Observation
 from l2o_envs.core.settings import Settings

@@ -4,30 +4,12 @@ A message is the sender's own, times the coefficient. So a round is two sparse p
 paper's network runs a perceptron on every edge, and there is time for several rounds.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import embedding_bag
 
-
-class Sparse(NamedTuple):
-    """A matrix in compressed rows."""
-
-    starts: Tensor
-    places: Tensor
-    values: Tensor
-
-    def times(self, dense: Tensor) -> Tensor:
-        """The product, which this way is quick on every device."""
-        return embedding_bag(
-            self.places,
-            dense,
-            self.starts,
-            mode="sum",
-            per_sample_weights=self.values,
-            include_last_offset=True,
-        )
+from l2o_agents.sparse import Sparse, sparse_product
 
 
 class Graphs(NamedTuple):
@@ -38,19 +20,6 @@ class Graphs(NamedTuple):
     matrix: Sparse
     transposed: Sparse
     candidates: Tensor
-
-
-class _Product(torch.autograd.Function):
-    """Its gradient is the product with the transpose. torch's own would sort the edges for it."""
-
-    @staticmethod
-    def forward(context: Any, dense: Tensor, matrix: Sparse, transposed: Sparse) -> Tensor:
-        context.transposed = transposed
-        return matrix.times(dense.detach())
-
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
-        return context.transposed.times(gradient.contiguous()), None, None
 
 
 class _Convolution(nn.Module):
@@ -64,7 +33,7 @@ class _Convolution(nn.Module):
         self.norm = nn.LayerNorm(width)
 
     def forward(self, own: Tensor, other: Tensor, matrix: Sparse, transposed: Sparse) -> Tensor:
-        heard = _Product.apply(self.send(other), matrix, transposed)
+        heard = sparse_product(matrix, transposed, self.send(other))
         updated: Tensor = self.norm(own + self.change(self.own(own) + self.heard(heard)))
         return updated
 

@@ -14,11 +14,11 @@ import torch
 from pydantic import Field
 
 from l2o_agents.branching.model import BranchingModel, Labels
+from l2o_agents.program_settings import ProgramSettings
 from l2o_agents.torch_state import load_optimizer, optimizer_arrays
-from l2o_agents.trainers import Trainer
+from l2o_agents.trainers import Trainer, scheduled_rate
 from l2o_envs.core.arrays import Array, Floats, Ints, Observation
 from l2o_envs.core.errors import InputError
-from l2o_envs.core.settings import Settings
 from l2o_envs.envs.bnb_branching import BnBBranching
 from l2o_envs.solvers.mip.branching.view import LEAST_GAIN
 
@@ -28,13 +28,11 @@ _PATIENCE = 100
 _WARM_UP = 0.03
 
 
-class ImitationSettings(Settings):
+class ImitationSettings(ProgramSettings):
     """What to learn from, and how.
 
     Attributes
     ----------
-    n, distribution, instances
-        The programs, as the environment takes them. ``instances`` is a file or a folder.
     favourites, others
         The shortlist has so many of the model's best candidates, and so many at random.
     guided
@@ -49,9 +47,6 @@ class ImitationSettings(Settings):
         At its height. It falls linearly to zero.
     """
 
-    n: int | None = None
-    distribution: str | None = None
-    instances: str | None = None
     favourites: int = Field(12, ge=2)
     others: int = Field(4, ge=0)
     guided: float = Field(0.5, ge=0, le=1)
@@ -81,7 +76,7 @@ class Imitation(Trainer):
 
     def __init__(self, model: BranchingModel[Any], settings: ImitationSettings, seed: int) -> None:
         super().__init__(model, settings, seed)
-        programs = settings.model_dump(include={"n", "distribution", "instances"})
+        programs = settings.model_dump(include=set(ProgramSettings.model_fields))
         env = BnBBranching(**programs, **model.arguments)  # type: ignore[arg-type]
         self._rng, self._memory = np.random.default_rng(seed), deque[_Example]([], settings.memory)
         self._examples = _examples(env, model, settings, self._rng)
@@ -92,7 +87,7 @@ class Imitation(Trainer):
     def update(self, progress: float) -> dict[str, float]:
         settings = self.settings
         self._memory += (fresh := [next(self._examples) for _ in range(settings.fresh)])
-        rate = settings.learning_rate * min(0.1 + progress / _WARM_UP, 1 - progress)
+        rate = scheduled_rate(settings.learning_rate, progress, _WARM_UP)
         self._optimizer.param_groups[0]["lr"] = rate
         losses = [self._step() for _ in range(settings.steps)]
         scores = [example.gains.prod(axis=1) for example in fresh]
@@ -105,11 +100,8 @@ class Imitation(Trainer):
         load_optimizer(self._optimizer, state)
 
     def _step(self) -> float:
-        model, drawn = (
-            self.model,
-            self._rng.integers(len(self._memory), size=self.settings.batch_size),
-        )
-        batch = [self._memory[k] for k in drawn]
+        drawn = self._rng.integers(len(self._memory), size=self.settings.batch_size)
+        model, batch = self.model, [self._memory[k] for k in drawn]
         shape, first = (len(batch), max(len(example.shortlist) for example in batch)), 0
         places, gains = np.full(shape, -1), np.zeros((*shape, 2), np.float32)
         for row, example in enumerate(batch):

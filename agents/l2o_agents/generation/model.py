@@ -27,8 +27,7 @@ from l2o_agents.generation.climb import (
     edit_of,
     picture,
 )
-from l2o_agents.models import Model
-from l2o_agents.torch_state import accelerator_name, load_module, module_arrays, torch_device
+from l2o_agents.network_model import NetworkModel
 from l2o_envs.core.arrays import Array, Floats, Observation
 from l2o_envs.core.settings import Settings
 from l2o_envs.scenarios.hardening.actions import Commission
@@ -70,7 +69,7 @@ class GeneratorSettings(Settings):
     width: int = Field(32, ge=1, le=1024)
 
 
-class LearnedGenerator(Model):
+class LearnedGenerator(NetworkModel[EditNetwork]):
     """Draws each edit with the probabilities that its network gives, as it did in training."""
 
     settings_type = GeneratorSettings
@@ -78,12 +77,10 @@ class LearnedGenerator(Model):
 
     def __init__(self, settings: GeneratorSettings, seed: int = 0, device: str = "cpu") -> None:
         super().__init__(settings, seed, device)
-        self.device = torch_device(device)
-        self.hardware = accelerator_name(self.device)
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
-            self.network = EditNetwork(settings.width).to(self.device)
         self._climb: Generator[Floats | None, Observation] | None = None
+
+    def new_network(self) -> EditNetwork:
+        return EditNetwork(self.settings.width)
 
     def reset(self, info: Mapping[str, Any]) -> None:
         """Begin an episode, with ``info["seed"]`` for the draws."""
@@ -99,12 +96,6 @@ class LearnedGenerator(Model):
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_climb": None}  # a generator cannot be copied
-
-    def weights(self) -> dict[str, Array]:
-        return module_arrays(self.network)
-
-    def load_weights(self, weights: Mapping[str, Array]) -> None:
-        load_module(self.network, weights)
 
     @torch.inference_mode()
     def logits(self, observation: Observation) -> list[Array]:

@@ -24,8 +24,6 @@ from l2o_envs.envs.instance_generation import InstanceGeneration
 from l2o_envs.scenarios.hardening.setup import load_yardstick
 from l2o_envs.solvers.parameters import preset
 
-_ENVIRONMENT = {"opponent", "sizes", "budget", "cutoff", "n_envs"}
-
 
 @preset(n_envs=12, n_steps=48, batch_size=192, gae_lambda=0.6)
 class GeneratorPPOSettings(RolloutSettings):
@@ -77,12 +75,5 @@ class GeneratorPPO(ActorTrainer):
             )
         sizes = islice(cycle(settings.sizes), settings.n_envs)
         games = [InstanceGeneration(yardstick, n=n, budget=settings.budget) for n in sizes]
-        ppo = PPO(
-            "MlpPolicy",
-            DummyVecEnv([partial(Practice, game) for game in games]),
-            policy_kwargs={"net_arch": []},
-            seed=seed % 2**32,
-            device=model.device,
-            **settings.model_dump(exclude=_ENVIRONMENT),
-        )
-        self.adopt(ppo, Critic().to(model.device))
+        venv = DummyVecEnv([partial(Practice, game) for game in games])
+        self.prepare(PPO, venv, seed, Critic, gamma=settings.gamma)

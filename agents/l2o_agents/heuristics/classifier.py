@@ -19,8 +19,8 @@ from l2o_agents.heuristics.model import (
     CONTEXT,
     INPUTS,
     RECORDS,
+    EpisodeSettings,
     HeuristicModel,
-    Practice,
     raw_inputs,
 )
 from l2o_agents.trainers import Trainer
@@ -85,7 +85,7 @@ class SuccessClassifier(HeuristicModel):
         }
 
 
-class SuccessLearningSettings(Practice):
+class SuccessLearningSettings(EpisodeSettings):
     """How to gather calls, and how to fit.
 
     Attributes

@@ -3,9 +3,9 @@
 import numpy as np
 from pydantic import PositiveFloat
 
+from l2o_agents.program_settings import ProgramSettings
 from l2o_agents.record_model import RecordModel
 from l2o_envs.core.arrays import Array, Observation
-from l2o_envs.core.settings import Settings
 from l2o_envs.envs.bnb_heuristic import BUDGET, BnBHeuristic
 from l2o_envs.solvers.mip.heuristic_features import NODE, SCORES, STATISTICS
 from l2o_envs.solvers.mip.heuristics import HEURISTICS, PROGRESS, RECORD_FIELDS
@@ -16,12 +16,9 @@ RECORDS = len(HEURISTICS), len(RECORD_FIELDS)
 INPUTS = CONTEXT + RECORDS[0] * RECORDS[1]
 
 
-class Practice(Settings):
-    """The arguments of the environment to train in. ``instances`` is a file or a folder."""
+class EpisodeSettings(ProgramSettings):
+    """The arguments of the environment to train in."""
 
-    n: int | None = None
-    distribution: str | None = None
-    instances: str | None = None
     budget: PositiveFloat = BUDGET
 
     def environment(self) -> BnBHeuristic:

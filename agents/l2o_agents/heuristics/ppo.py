@@ -15,7 +15,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from l2o_agents.chooser import NetworkChooser
-from l2o_agents.heuristics.model import INPUTS, RECORDS, HeuristicModel, Practice, raw_inputs
+from l2o_agents.heuristics.model import INPUTS, RECORDS, EpisodeSettings, HeuristicModel, raw_inputs
 from l2o_agents.ppo_settings import RolloutSettings
 from l2o_agents.sb3.actor_training import ActorTrainer
 from l2o_envs.core.arrays import Array, Observation
@@ -36,8 +36,8 @@ class LearnedChooser(HeuristicModel, NetworkChooser):
 class _Standardised(gymnasium.Wrapper[Any, Any, Any, Any]):
     """Gives the model's inputs and the budget used, and pays only for what the actions gain."""
 
-    def __init__(self, practice: Practice, model: LearnedChooser) -> None:
-        self.rules: BnBHeuristic = practice.environment()
+    def __init__(self, settings: EpisodeSettings, model: LearnedChooser) -> None:
+        self.rules: BnBHeuristic = settings.environment()
         super().__init__(self.rules)
         self.model = model
         self.observation_space = gymnasium.spaces.Box(-np.inf, np.inf, (INPUTS + 1,))
@@ -58,7 +58,7 @@ class _Standardised(gymnasium.Wrapper[Any, Any, Any, Any]):
 
 
 @preset(n_envs=8, n_steps=48, batch_size=128, n_epochs=4, gae_lambda=0.7)
-class HeuristicPPOSettings(Practice, RolloutSettings):
+class HeuristicPPOSettings(EpisodeSettings, RolloutSettings):
     """The programs to train on, and MaskablePPO's arguments."""
 
 
@@ -74,13 +74,5 @@ class HeuristicPPO(ActorTrainer):
         if not model.calibrated:
             with settings.environment() as env:
                 model.calibrate_in(env, _CALIBRATION_STEPS, seed)
-        ppo = MaskablePPO(
-            "MlpPolicy",
-            DummyVecEnv([partial(_Standardised, settings, model)] * settings.n_envs),
-            gamma=1.0,
-            policy_kwargs={"net_arch": {"pi": [], "vf": [64]}},
-            seed=seed % 2**32,
-            device="cpu",
-            **settings.model_dump(exclude={*Practice.model_fields, "n_envs"}),
-        )
-        self.adopt(ppo)
+        venv = DummyVecEnv([partial(_Standardised, settings, model)] * settings.n_envs)
+        self.prepare(MaskablePPO, venv, seed, [64], gamma=1.0)

@@ -16,12 +16,12 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
+from l2o_agents.program_settings import ProgramSettings
 from l2o_agents.pump.model import DIRECTION, NeuralPump
 from l2o_agents.pump.smoothing import Polytopes, padded, smooth_projection
 from l2o_agents.torch_state import load_optimizer, optimizer_arrays
 from l2o_agents.trainers import Trainer
 from l2o_envs.core.arrays import Array, Floats
-from l2o_envs.core.settings import Settings
 from l2o_envs.envs.feasibility_pump import FeasibilityPump
 from l2o_envs.problems.mip.instance import TOLERANCE
 from l2o_envs.problems.mip.problem import MIP
@@ -33,7 +33,7 @@ _FLOOR = 0.1
 _TOLERANCE = 0.02
 
 
-class ProjectionSettings(Settings):
+class ProjectionSettings(ProgramSettings):
     """The trainer's settings.
 
     Attributes
@@ -55,9 +55,6 @@ class ProjectionSettings(Settings):
         By how much more a row counts that has been violated at every recent step.
     """
 
-    n: int | None = None
-    distribution: str | None = None
-    instances: str | None = None
     budget: int = Field(30, ge=1)
     batch_size: int = Field(8, ge=1)
     steps: int = Field(4, ge=1)

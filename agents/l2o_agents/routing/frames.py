@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Concatenate, ParamSpec
+from typing import Concatenate
 
 import numpy as np
 
@@ -10,8 +10,6 @@ from l2o_envs.core.arrays import Floats, Ints
 
 #: The columns of point sets (batch, n, columns). Only the CVRP's have a demand.
 PLACE, DEMAND = slice(2), 2
-
-P = ParamSpec("P")
 
 
 def _of_places[**P](

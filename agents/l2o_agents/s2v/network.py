@@ -1,12 +1,10 @@
 """structure2vec (Dai, Dai and Song, 2016) as a Q-function."""
 
-from typing import Any
-
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import embedding_bag
 
 from l2o_agents.s2v.graphs import Graphs
+from l2o_agents.sparse import Sparse, sparse_product
 
 #: The start of the sum over the vertices is small, or it would drown their differences.
 _VALUE_SCALE = 0.25
@@ -29,38 +27,14 @@ class Structure2Vec(nn.Module):
     def forward(self, graphs: Graphs) -> Tensor:
         """The Q-value of each state and vertex. It is minus infinity where that is no candidate."""
         device = self.embed.weight.device
-        nodes, owners, features, candidates, *matrix = (
+        nodes, owners, features, candidates, *edges = (
             torch.as_tensor(array, device=device) for array in graphs
         )
-        embedding = self.embed(features).relu_()
+        embedding, matrix = self.embed(features).relu_(), Sparse(*edges)
         for own, others in zip(self.own, self.others, strict=True):
-            around = _NeighborSum.apply(embedding, *matrix)
+            around = sparse_product(matrix, matrix, embedding)  # it is symmetric
             embedding = embedding + own(embedding).addmm_(around, others.weight.T).relu_()
         shares, advantages = self.head(embedding).unbind(1)
         values = shares.new_zeros(len(nodes)).index_add(0, owners, _VALUE_SCALE * shares)
         q = torch.where(candidates, values[owners] + advantages, -torch.inf)
         return torch.cat([q, q.new_full((1,), -torch.inf)])[nodes]
-
-
-class _NeighborSum(torch.autograd.Function):
-    """The product with a sparse matrix. That is symmetric, so the gradient is the same product."""
-
-    @staticmethod
-    def forward(context: Any, rows: Tensor, *matrix: Tensor) -> Tensor:
-        context.matrix = matrix
-        return _product(rows, *matrix)
-
-    @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        return _product(gradients[0].contiguous(), *context.matrix), None, None, None
-
-
-def _product(rows: Tensor, starts: Tensor, neighbors: Tensor, weights: Tensor) -> Tensor:
-    return embedding_bag(
-        neighbors,
-        rows.detach(),
-        starts,
-        mode="sum",
-        per_sample_weights=weights,
-        include_last_offset=True,
-    )

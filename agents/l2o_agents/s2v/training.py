@@ -21,13 +21,12 @@ from l2o_agents.models import Model
 from l2o_agents.s2v.model import LearnedGreedy
 from l2o_agents.s2v.replay import Experience, play
 from l2o_agents.torch_state import load_module, load_optimizer, module_arrays, optimizer_arrays
-from l2o_agents.trainers import Trainer
+from l2o_agents.trainers import Trainer, scheduled_rate
 from l2o_envs.core.arrays import Array
 from l2o_envs.core.errors import whole_number
 from l2o_envs.core.settings import Settings
 from l2o_envs.envs import rules_of
 
-WARM_UP = 0.01
 #: The validation instances are the same in every run, and are solved after so many updates.
 _VALIDATION_SEED, _VALIDATION_PERIOD = 2017, 6
 type _Share = Annotated[float, Field(ge=0, le=1)]
@@ -108,8 +107,7 @@ class QLearning(Trainer):
         fresh = play(self.learner, instances, epsilon, settings.n_step, self.rng)
         if len(fresh.actions):
             self.memory.append(fresh)
-        rate = settings.learning_rate * min(0.1 + progress / WARM_UP, 1.0 - progress)
-        self.optimizer.param_groups[0]["lr"] = rate
+        self.optimizer.param_groups[0]["lr"] = scheduled_rate(settings.learning_rate, progress)
         steps = math.ceil(settings.replays * len(fresh.actions) / settings.batch_size)
         losses = [self._fit(self.memory[i]) for i in self.rng.choice(len(self.memory), steps)]
         if self.validation and self.updates % _VALIDATION_PERIOD == 0:
@@ -118,16 +116,14 @@ class QLearning(Trainer):
         return {"loss": fmean(losses or [math.nan]), "objective": fresh.objective}
 
     def state(self) -> dict[str, Array]:
-        weights = module_arrays(self._networks())
+        weights = module_arrays(self.network, "learner.") | module_arrays(self.target, "target.")
         return optimizer_arrays(self.optimizer) | weights | {"best": np.array([self.best_cost])}
 
     def restore(self, state: Mapping[str, Array]) -> None:
-        networks, self.best_cost = self._networks(), state["best"].item()
-        load_module(networks, {name: state[name] for name in networks.state_dict()})
+        self.best_cost = state["best"].item()
+        load_module(self.network, state, "learner.")
+        load_module(self.target, state, "target.")
         load_optimizer(self.optimizer, state)
-
-    def _networks(self) -> torch.nn.Module:
-        return torch.nn.ModuleDict({"learner": self.network, "target": self.target})
 
     def _keep_if_best(self) -> None:
         problem, answers = self.problem, self.learner.solve(self.validation)

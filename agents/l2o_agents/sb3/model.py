@@ -1,16 +1,15 @@
 """A set network that can be stored, and that plays instances of any size."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 import torch
 from pydantic import Field
 
-from l2o_agents.models import Model
+from l2o_agents.network_model import NetworkModel
 from l2o_agents.sb3.knapsack_features import KnapsackFeatures
 from l2o_agents.sb3.network import Features, SetNetwork
 from l2o_agents.sb3.tsp_features import TSPFeatures
-from l2o_agents.torch_state import load_module, module_arrays, torch_device
-from l2o_envs.core.arrays import Array, Observation
+from l2o_envs.core.arrays import Observation
 from l2o_envs.core.errors import InputError, choose
 from l2o_envs.core.settings import Settings
 
@@ -30,18 +29,18 @@ class SetPolicySettings(Settings):
     layers: int = Field(3, ge=0, le=32)
 
 
-class SetPolicyModel(Model):
+class SetPolicyModel(NetworkModel[SetNetwork]):
     """A policy that takes the legal action which its network rates highest."""
 
     settings_type = SetPolicySettings
 
     def __init__(self, settings: SetPolicySettings, seed: int = 0, device: str = "cpu") -> None:
+        self.environment = settings.environment
         super().__init__(settings, seed, device)
-        self.environment, self.device = settings.environment, torch_device(device)
-        features = choose("environment", self.environment, FEATURES)(settings.shortlist)
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
-            self.network = SetNetwork(features, settings.width, settings.layers).to(self.device)
+
+    def new_network(self) -> SetNetwork:
+        features = choose("environment", self.environment, FEATURES)(self.settings.shortlist)
+        return SetNetwork(features, self.settings.width, self.settings.layers)
 
     def check_observation(self, observation: Observation) -> None:
         super().check_observation(observation)
@@ -55,9 +54,3 @@ class SetPolicyModel(Model):
         }
         logits, _ = self.network(batch)
         return int(logits.masked_fill(batch["action_mask"] == 0, -torch.inf).argmax())
-
-    def weights(self) -> dict[str, Array]:
-        return module_arrays(self.network)
-
-    def load_weights(self, weights: Mapping[str, Array]) -> None:
-        load_module(self.network, weights)

@@ -14,8 +14,8 @@ from stable_baselines3.common.torch_layers import CombinedExtractor, FlattenExtr
 from stable_baselines3.dqn.policies import DQNPolicy
 
 from l2o_agents.misfit import misfit
-from l2o_agents.models import Model
-from l2o_agents.torch_state import accelerator_name, load_module, module_arrays, torch_device
+from l2o_agents.network_model import TorchModel, seeded
+from l2o_agents.torch_state import load_module, module_arrays
 from l2o_envs.core.arrays import Array
 from l2o_envs.core.errors import InputError
 from l2o_envs.core.settings import Settings
@@ -108,7 +108,7 @@ class StockSettings(Settings):
         return self
 
 
-class StockPolicyModel(Model):
+class StockPolicyModel(TorchModel):
     """Acts as ``predict(observation, deterministic=True)`` of the SB3 model that it came from."""
 
     settings_type = StockSettings
@@ -116,11 +116,9 @@ class StockPolicyModel(Model):
 
     def __init__(self, settings: StockSettings, seed: int = 0, device: str = "cpu") -> None:
         super().__init__(settings, seed, device)
-        self.environment, self.device = settings.environment, torch_device(device)
+        self.environment = settings.environment
         self.arguments = Arguments(**settings.arguments).model_dump(exclude_unset=True)
-        self.hardware = accelerator_name(self.device)
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
+        with seeded(seed):
             self.policy = _new_policy(settings).to(self.device)
         self.statistics: dict[str, Array] = {
             f"{statistic}/{key}": np.full(settings.observations[key], start)

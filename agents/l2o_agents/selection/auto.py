@@ -17,7 +17,12 @@ from l2o_agents.selection.planning import best_schedule, log_times
 from l2o_agents.selection.schedules import presolving_schedule
 from l2o_agents.selection.selector import Selector
 from l2o_agents.selection.similarity import Similarity
-from l2o_agents.selection.stored import stored_floats, stored_indices
+from l2o_agents.selection.stored import (
+    presolver_arrays,
+    stored_floats,
+    stored_indices,
+    stored_presolvers,
+)
 from l2o_envs.core.arrays import Array, Floats, Ints, Observation
 from l2o_envs.core.errors import InputError
 from l2o_envs.scenarios.attempt import Attempt, Trial
@@ -154,12 +159,10 @@ class Auto(Selector):
         yield from self._plan(menu, weights, self.seen, self.settings.samples)
 
     def state(self) -> dict[str, Array]:
-        solvers, levels = np.array(self.presolvers, int).reshape(-1, 2).T
         return {
             "results": self.results,
             "groups": np.array(self.groups, int),
-            "presolvers": solvers,
-            "levels": levels,
+            **presolver_arrays(self.presolvers),
             "scheduling": np.array([self.scheduling], int),
             **self.scaling._asdict(),
             **self.similarity.arrays(),
@@ -172,9 +175,7 @@ class Auto(Selector):
             raise InputError("results must have at least one run")
         self._remember(results)
         self.groups = stored_indices(state, "groups", None, below=len(menu.groups)).tolist()
-        solvers = stored_indices(state, "presolvers", None, below=len(menu.solvers))
-        levels = stored_indices(state, "levels", len(solvers), below=len(menu.slices))
-        self.presolvers = list(zip(solvers.tolist(), levels.tolist(), strict=True))
+        self.presolvers = stored_presolvers(state, menu)
         self.scheduling = bool(stored_indices(state, "scheduling", 1, below=2).item())
         self.scaling = Scaling.restored(state, len(menu.features))
         self.similarity = Similarity.restored(state, len(results), len(self.needed_columns))

@@ -16,11 +16,16 @@ from pydantic import Field, field_validator
 from l2o_agents.selection import SELECTORS
 from l2o_agents.selection.estimators import KINDS
 from l2o_agents.selection.selector import Selector
-from l2o_agents.selection.stored import prefixed, section, stored_indices
+from l2o_agents.selection.stored import (
+    prefixed,
+    section,
+    settings_array,
+    stored_settings,
+)
 from l2o_baselines import BASELINES
 from l2o_envs.core.arrays import Array, Floats, Ints
 from l2o_envs.core.errors import choose
-from l2o_envs.core.settings import Settings, plain_errors
+from l2o_envs.core.settings import Settings
 from l2o_envs.envs.configuration import Configuration
 from l2o_envs.scenarios.attempt import Trial
 from l2o_envs.scenarios.menu import Menu
@@ -107,13 +112,10 @@ class AutoFolio(Selector):
             yield player(self.seen)
 
     def state(self) -> dict[str, Array]:
-        recipe = np.frombuffer(self.recipe.model_dump_json().encode(), np.uint8)
-        return {"recipe": recipe, **prefixed("winner", self.winner.state())}
+        return {"recipe": settings_array(self.recipe), **prefixed("winner", self.winner.state())}
 
     def restore(self, state: Mapping[str, Array]) -> None:
-        text = stored_indices(state, "recipe", None, below=256).astype(np.uint8).tobytes()
-        with plain_errors():
-            self.recipe = Recipe.model_validate_json(text)
+        self.recipe = stored_settings(state, "recipe", Recipe)
         self.winner = self.recipe.build(self.seed)
         self.winner.menu = self.menu
         self.winner.restore(section("winner", state))

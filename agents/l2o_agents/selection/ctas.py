@@ -24,17 +24,12 @@ require("torch", extra="agents")
 import torch
 from torch import Tensor
 
+from l2o_agents.devices import has_fast_bfloat16
+from l2o_agents.network_model import TorchModel, seeded
 from l2o_agents.selection.ctas_network import ResNet, density_map
 from l2o_agents.selection.featured import log_losses
 from l2o_agents.selection.selector import Selector
-from l2o_agents.selection.stored import prefixed, section
-from l2o_agents.torch_state import (
-    accelerator_name,
-    has_fast_bfloat16,
-    load_module,
-    module_arrays,
-    torch_device,
-)
+from l2o_agents.torch_state import load_module, module_arrays
 from l2o_envs.core.arrays import Array, Floats, Ints
 from l2o_envs.core.settings import Settings
 from l2o_envs.problems.tsp.instance import TSPInstance
@@ -89,7 +84,7 @@ class CTASSettings(Settings):
         return self
 
 
-class CTAS(Selector):
+class CTAS(Selector, TorchModel):
     """Looks at the cities, buys no features, and commits to one solver.
 
     ``predict`` takes TSP instances, arrays of coordinates, files, a folder, or a table that was
@@ -99,13 +94,6 @@ class CTAS(Selector):
     settings_type = CTASSettings
     reads_instances = True
     settings: CTASSettings
-
-    def __init__(
-        self, settings: Any = None, seed: int = 0, device: str = "cpu", **options: Any
-    ) -> None:
-        super().__init__(settings, seed, device, **options)
-        self.device = torch_device(device)
-        self.hardware = accelerator_name(self.device)
 
     def learn(self, table: RunTable) -> None:
         settings, instances = self.settings, self.inputs(table)
@@ -162,15 +150,14 @@ class CTAS(Selector):
         yield int(self.losses(_with_cities(self.instance)).argmin())
 
     def state(self) -> dict[str, Array]:
-        return prefixed("network", module_arrays(self.network))
+        return module_arrays(self.network, "network.")
 
     def restore(self, state: Mapping[str, Array]) -> None:
         self.network = self._untrained().eval()
-        load_module(self.network, section("network", state))
+        load_module(self.network, state, "network.")
 
     def _untrained(self) -> ResNet:
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(self.seed)
+        with seeded(self.seed):
             network = ResNet(
                 len(self.menu.solvers), self.settings.channels, self.settings.upsampling
             )

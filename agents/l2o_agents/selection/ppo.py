@@ -5,7 +5,7 @@ are worth their cost, which solvers are worth a short try, and when to commit.
 """
 
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -14,12 +14,12 @@ from l2o_envs.core.errors import require
 # ruff: noqa: E402
 require("torch", extra="agents")
 
-import torch
 
+from l2o_agents.network_model import TorchModel, seeded
 from l2o_agents.ppo_settings import RolloutSettings
 from l2o_agents.selection.featured import FeatureSelector, FeatureSettings
 from l2o_agents.selection.ppo_policy import Actor, View, greedy_actions
-from l2o_agents.torch_state import accelerator_name, load_module, module_arrays, torch_device
+from l2o_agents.torch_state import load_module, module_arrays
 from l2o_envs.core.arrays import Array, Floats
 from l2o_envs.scenarios.menu import SLICES
 from l2o_envs.scenarios.table import RunTable
@@ -64,7 +64,7 @@ class PPOSettings(FeatureSettings, RolloutSettings):
     weight_decay: float = Field(0.1, ge=0)
 
 
-class PPOSelector(FeatureSelector):
+class PPOSelector(FeatureSelector, TorchModel):
     """Buys, tries or commits, as its network finds likeliest at each step.
 
     ``predict`` names the solver that it would commit to if it knew all its features. Only
@@ -73,13 +73,6 @@ class PPOSelector(FeatureSelector):
 
     settings_type = PPOSettings
     settings: PPOSettings
-
-    def __init__(
-        self, settings: Any = None, seed: int = 0, device: str = "cpu", **options: Any
-    ) -> None:
-        super().__init__(settings, seed, device, **options)
-        self.device = torch_device(device)
-        self.hardware = accelerator_name(self.device)
 
     @property
     def has_model(self) -> bool:
@@ -109,6 +102,5 @@ class PPOSelector(FeatureSelector):
     def _build(self) -> None:
         settings = self.settings
         self.view = View(self.menu, self.scaling, self.groups, settings.levels)
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(self.seed)
+        with seeded(self.seed):
             self.actor = Actor(self.view, settings.width, settings.layers).to(self.device)

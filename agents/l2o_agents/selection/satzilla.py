@@ -14,7 +14,13 @@ from l2o_agents.selection.estimators import seeds
 from l2o_agents.selection.featured import FeatureSettings
 from l2o_agents.selection.predictors import Forests, Predictor, tally
 from l2o_agents.selection.schedules import presolving_schedule
-from l2o_agents.selection.stored import prefixed, section, stored_indices
+from l2o_agents.selection.stored import (
+    prefixed,
+    presolver_arrays,
+    section,
+    stored_indices,
+    stored_presolvers,
+)
 from l2o_agents.selection.supervised import Supervised, pair_differences, shortlist
 from l2o_envs.core.arrays import Array, Floats
 from l2o_envs.core.forest import grow_forest
@@ -159,22 +165,14 @@ class SATzilla(Supervised):
         yield from super().decide()
 
     def model_state(self) -> dict[str, Array]:
-        solvers, levels = np.array(self.presolvers, int).reshape(-1, 2).T
         warning = prefixed("warning", self.cost_warning.state()) if self.cost_warning else {}
-        own = {
-            "presolvers": solvers,
-            "levels": levels,
-            "backup": [self.backup],
-            "cheap": self.cheap,
-        }
-        return super().model_state() | warning | {name: np.array(own[name], int) for name in own}
+        own = {"backup": np.array([self.backup]), "cheap": np.array(self.cheap, int)}
+        return super().model_state() | warning | presolver_arrays(self.presolvers) | own
 
     def restore_model(self, state: Mapping[str, Array], width: int) -> None:
         super().restore_model(state, width)
         menu, self.cost_warning = self.menu, None
-        solvers = stored_indices(state, "presolvers", None, below=len(menu.solvers))
-        levels = stored_indices(state, "levels", len(solvers), below=len(menu.slices))
-        self.presolvers = list(zip(solvers.tolist(), levels.tolist(), strict=True))
+        self.presolvers = stored_presolvers(state, menu)
         self.backup = stored_indices(state, "backup", 1, below=len(menu.solvers)).item()
         self.cheap = stored_indices(state, "cheap", None, below=len(menu.groups)).tolist()
         if warning := section("warning", state):

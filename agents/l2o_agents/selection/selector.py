@@ -11,7 +11,10 @@ import numpy as np
 
 from l2o_agents.models import Model
 from l2o_agents.selection.inputs import check_same_choices, feature_rows
-from l2o_agents.selection.stored import stored_indices
+from l2o_agents.selection.stored import (
+    settings_array,
+    stored_settings,
+)
 from l2o_envs.core.arrays import Array, Floats, Ints, Observation
 from l2o_envs.core.errors import InputError
 from l2o_envs.core.settings import Settings, plain_errors
@@ -158,17 +161,13 @@ class Selector(Model):
 
     def weights(self) -> dict[str, Array]:
         self._require_fit()
-        menu = np.frombuffer(self.menu.model_dump_json().encode(), np.uint8)
         # safetensors writes an array's memory as it lies, whatever its strides.
-        arrays = {"menu": menu, **self.state()}
+        arrays = {"menu": settings_array(self.menu), **self.state()}
         return {name: np.array(array, order="C") for name, array in arrays.items()}
 
     def load_weights(self, weights: Mapping[str, Array]) -> None:
         try:
-            text = stored_indices(weights, "menu", None, below=256)
-            with plain_errors():
-                menu = Menu.model_validate_json(text.astype(np.uint8).tobytes())
-            with self._adopting(menu):
+            with self._adopting(stored_settings(weights, "menu", Menu)):
                 self.restore(weights)
         except KeyError as error:
             raise InputError(f"the weights have no {error}") from None

@@ -1,11 +1,13 @@
-"""Reading a selector's stored arrays, which come from a file and so are not trusted."""
+"""A selector's stored arrays. They come from a file, and so are not trusted."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from l2o_envs.core.arrays import Array, Floats, Ints
 from l2o_envs.core.errors import InputError
+from l2o_envs.core.settings import Settings, plain_errors
+from l2o_envs.scenarios.menu import Menu
 
 
 def stored_floats(state: Mapping[str, Array], name: str, *shape: int | None) -> Floats:
@@ -24,6 +26,31 @@ def stored_indices(
     if array.dtype.kind not in "iu" or ((array < least) | (array >= below)).any():
         raise InputError(f"{name} must hold whole numbers from {least} to {below - 1}")
     return array.astype(np.int64)
+
+
+def settings_array(settings: Settings) -> Array:
+    """Some settings as the bytes of their JSON."""
+    return np.frombuffer(settings.model_dump_json().encode(), np.uint8)
+
+
+def stored_settings[T: Settings](state: Mapping[str, Array], name: str, kind: type[T]) -> T:
+    """Undo ``settings_array``."""
+    text = stored_indices(state, name, None, below=256).astype(np.uint8).tobytes()
+    with plain_errors():
+        return kind.model_validate_json(text)
+
+
+def presolver_arrays(presolvers: Sequence[tuple[int, int]]) -> dict[str, Array]:
+    """The slices that come first, each a solver and a level."""
+    solvers, levels = np.array(presolvers, int).reshape(-1, 2).T
+    return {"presolvers": solvers, "levels": levels}
+
+
+def stored_presolvers(state: Mapping[str, Array], menu: Menu) -> list[tuple[int, int]]:
+    """Undo ``presolver_arrays``."""
+    solvers = stored_indices(state, "presolvers", None, below=len(menu.solvers))
+    levels = stored_indices(state, "levels", len(solvers), below=len(menu.slices))
+    return list(zip(solvers.tolist(), levels.tolist(), strict=True))
 
 
 def _shaped(state: Mapping[str, Array], name: str, shape: tuple[int | None, ...]) -> Array:

@@ -63,13 +63,5 @@ class ConfiguratorPPO(ActorTrainer):
         # Episodes differ tenfold in length. Shares of the environments are shares of the steps.
         real = settings.n_envs - round(settings.synthetic * settings.n_envs) if targets else 0
         places = [k % len(targets) if k < real else None for k in range(settings.n_envs)]
-        ppo = MaskablePPO(
-            "MlpPolicy",
-            DummyVecEnv([partial(Practice, targets, place, settings.budgets) for place in places]),
-            gamma=1.0,
-            policy_kwargs={"net_arch": {"pi": [], "vf": [64, 64]}},
-            seed=seed % 2**32,
-            device=model.device,
-            **settings.model_dump(exclude={"targets", "synthetic", "budgets", "n_envs"}),
-        )
-        self.adopt(ppo)
+        venv = DummyVecEnv([partial(Practice, targets, k, settings.budgets) for k in places])
+        self.prepare(MaskablePPO, venv, seed, [64, 64], gamma=1.0)

@@ -6,8 +6,8 @@ torch = pytest.importorskip("torch")
 
 import l2o_envs
 import l2o_zoo
-from l2o_agents.branching.network import Sparse, _Product
 from l2o_agents.models import build_model
+from l2o_agents.sparse import Sparse, sparse_product
 from l2o_agents.trainers import build_trainer
 from l2o_envs.core.errors import InputError
 from l2o_envs.envs.bnb_branching import BnBBranching
@@ -65,8 +65,8 @@ def test_the_sparse_product_has_the_gradient_of_finite_differences():
         for x in (matrix, matrix.T.tocsr())
     ]
     dense = torch.arange(6.0, dtype=torch.float64).view(3, 2).requires_grad_()
-    assert np.allclose(_Product.apply(dense, *both).detach(), matrix @ dense.detach().numpy())
-    assert torch.autograd.gradcheck(lambda x: _Product.apply(x, *both), dense)
+    assert np.allclose(sparse_product(*both, dense).detach(), matrix @ dense.detach().numpy())
+    assert torch.autograd.gradcheck(lambda x: sparse_product(*both, x), dense)
 
 
 def test_programs_without_a_tree_are_refused(tmp_path):

@@ -17,8 +17,8 @@ from l2o_leaderboards.playing import Player
 torch = pytest.importorskip("torch")
 
 from l2o_agents.s2v.graphs import Vertices, Wiring, union
-from l2o_agents.s2v.network import _NeighborSum
 from l2o_agents.s2v.replay import n_step_returns
+from l2o_agents.sparse import Sparse, sparse_product
 
 every_problem = pytest.mark.parametrize("name", ["vertex-cover", "maxcut", "tsp"])
 graph_problems = pytest.mark.parametrize("problem", [VERTEX_COVER, MAXCUT], ids=lambda x: x.name)
@@ -37,7 +37,8 @@ def test_messages_and_their_gradient_are_those_of_the_dense_matrix():
     dense = torch.zeros(5, 5)
     dense[0, 1], dense[1, 2], dense[3, 4] = 1 / 2**0.5, -2 / 2**0.5, 4
     rows, pull = torch.randn(5, 3, requires_grad=True), torch.randn(5, 3)
-    ours = _NeighborSum.apply(rows, *map(torch.as_tensor, graphs[-3:]))
+    symmetric = Sparse(*map(torch.as_tensor, graphs[-3:]))
+    ours = sparse_product(symmetric, symmetric, rows)
     expected = (dense + dense.T) @ rows
     torch.testing.assert_close(ours, expected)
     torch.testing.assert_close(*(torch.autograd.grad(x, rows, pull) for x in (ours, expected)))

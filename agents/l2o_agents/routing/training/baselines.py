@@ -9,12 +9,15 @@ import torch
 from scipy.stats import ttest_1samp
 from torch import nn
 
+from l2o_agents.network_model import seeded
 from l2o_agents.routing.constructive.decoding import roll_out
 from l2o_agents.routing.constructive.network import ConstructiveNetwork, Encoding
 from l2o_agents.routing.encoders import Backbone, EncoderSettings
 from l2o_agents.routing.graph import Graph
 from l2o_agents.torch_state import load_module, load_optimizer, module_arrays, optimizer_arrays
 from l2o_envs.core.arrays import Array, Floats, Ints
+
+_PREFIX = "baseline."
 
 
 class Baseline(ABC):
@@ -66,18 +69,17 @@ class GreedyRollout(Baseline):
         return expected
 
     def state(self) -> dict[str, Array]:
-        return _stored(self.champion)
+        return module_arrays(self.champion, _PREFIX)
 
     def restore(self, state: Mapping[str, Array]) -> None:
-        _restore(self.champion, state)
+        load_module(self.champion, state, _PREFIX)
 
 
 class Critic(Baseline):
     """The estimate of a second network, with an encoder of its own (Bello et al., 2017)."""
 
     def __init__(self, settings: EncoderSettings, seed: int, device: torch.device) -> None:
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
+        with seeded(seed):
             self.network = _CriticNetwork(settings).to(device)
         self.optimizer = torch.optim.Adam(self.network.parameters(), 2e-3, fused=True)
 
@@ -89,10 +91,10 @@ class Critic(Baseline):
         return np.asarray(expected.numpy(force=True), np.float64)
 
     def state(self) -> dict[str, Array]:
-        return _stored(self.network) | optimizer_arrays(self.optimizer, "critic")
+        return module_arrays(self.network, _PREFIX) | optimizer_arrays(self.optimizer, "critic")
 
     def restore(self, state: Mapping[str, Array]) -> None:
-        _restore(self.network, state)
+        load_module(self.network, state, _PREFIX)
         load_optimizer(self.optimizer, state, "critic")
 
 
@@ -112,11 +114,3 @@ class _CriticNetwork(nn.Module):
         with torch.autocast(points.device.type, enabled=False):
             length: torch.Tensor = (self.share(cities) * graph.unit).sum(1)
         return length
-
-
-def _stored(network: nn.Module) -> dict[str, Array]:
-    return {f"baseline.{name}": array for name, array in module_arrays(network).items()}
-
-
-def _restore(network: nn.Module, state: Mapping[str, Array]) -> None:
-    load_module(network, {name: state[f"baseline.{name}"] for name in network.state_dict()})

@@ -10,17 +10,17 @@ from pydantic import Field, field_validator
 from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from l2o_agents.devices import has_fast_bfloat16
 from l2o_agents.models import Model
 from l2o_agents.routing.graph import MAX_DENSE_CITIES
 from l2o_agents.routing.model import RoutingModel
 from l2o_agents.routing.training.instances import Generated, Pieces
-from l2o_agents.torch_state import has_fast_bfloat16, load_optimizer, optimizer_arrays
-from l2o_agents.trainers import Trainer
+from l2o_agents.torch_state import load_optimizer, optimizer_arrays
+from l2o_agents.trainers import Trainer, scheduled_rate
 from l2o_envs.core.arrays import Array
 from l2o_envs.core.settings import Settings
 from l2o_envs.problems.tsp.instance import MIN_CITIES
 
-WARM_UP = 0.01
 #: The width of the window of growing sizes, as a share of the list.
 GROWTH_SPREAD = 0.15
 #: Not cuDNN's, which plans anew for each length of the tours.
@@ -93,7 +93,7 @@ class GradientTrainer(Trainer):
         return 1
 
     def update(self, progress: float) -> dict[str, float]:
-        rate = self.settings.learning_rate * min(0.1 + progress / WARM_UP, 1.0 - progress)
+        rate = scheduled_rate(self.settings.learning_rate, progress)
         # A cast that is cached during a rollout would carry no gradient.
         precision = torch.autocast(self.model.device.type, torch.bfloat16, self.bfloat16, False)
         self.network.train()
