@@ -8,10 +8,10 @@ import gymnasium
 from l2o_baselines import BASELINES
 from l2o_envs import Budget
 from l2o_envs.core.agents import Solver
+from l2o_envs.core.playing import steps_of
 from l2o_envs.envs import ENVIRONMENTS, environments_of
 from l2o_envs.problems import problem_named
 from l2o_leaderboards import load_agent, solve
-from l2o_leaderboards.playing import steps_of
 
 STEPS = 3
 

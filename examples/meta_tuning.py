@@ -9,31 +9,24 @@ from statistics import fmean, stdev
 
 from l2o_baselines.configurators.irace import IteratedRace
 from l2o_envs import function_target, load_target
+from l2o_envs.core.playing import play_episode
 from l2o_envs.envs.configuration import Configuration
 from l2o_envs.scenarios.tuning.target import TRAINING_SEEDS
 from l2o_envs.solvers.parameters import configuration_space
-from l2o_leaderboards.playing import steps_of
 
 EPISODES = int(sys.argv[1]) if len(sys.argv) > 1 else 300
 SURROGATE = load_target("sat-cadical-surrogate").for_validation()
 UNTUNED = SURROGATE.score({})
 
 
-def play(configurator, env, seed):
-    """The last info of one tuning run."""
-    observation, info = env.reset(seed=seed)
-    *_, last = steps_of(configurator, env, observation, info | {"seed": seed})
-    return last
-
-
 def log_cost(configuration, seed):
     """One run of the outer target is a whole episode of irace, on a short budget."""
     env = Configuration(SURROGATE, budget=SURROGATE.budget / 5)
-    return math.log(play(IteratedRace(**configuration), env, seed)["objective"] / UNTUNED)
+    return math.log(play_episode(IteratedRace(**configuration), env, seed)["objective"] / UNTUNED)
 
 
 outer = function_target(log_cost, configuration_space(IteratedRace), budget=EPISODES, test_seeds=1)
-(tuned,) = play(IteratedRace(), Configuration(outer), seed=0)["solution"]
+(tuned,) = play_episode(IteratedRace(), Configuration(outer), seed=0)["solution"]
 print(f"After {EPISODES} episodes on {SURROGATE.name}: {tuned}\n")
 
 fresh = range(TRAINING_SEEDS, TRAINING_SEEDS + max(EPISODES // 6, 2))

@@ -9,7 +9,7 @@ from typer import Argument
 
 from l2o_cli.options import Json
 from l2o_cli.output import print_json, print_table
-lazy from l2o_agents.models import MODEL_PLUGINS
+lazy from l2o_agents.models import ENCODER_PLUGINS, MODEL_PLUGINS
 lazy from l2o_agents.recipe import RECIPE_PLUGINS, RECIPES, read_recipe
 lazy from l2o_agents.trainers import TRAINER_PLUGINS
 lazy from l2o_envs.core.errors import InputError
@@ -63,7 +63,7 @@ def _targets() -> Rows:
 
 def _plugins() -> Rows:
     groups = [PROBLEM_PLUGINS, ENVIRONMENT_PLUGINS, AGENT_PLUGINS, BENCHMARK_PLUGINS]
-    groups += [MODEL_PLUGINS, TRAINER_PLUGINS, RECIPE_PLUGINS]
+    groups += [MODEL_PLUGINS, ENCODER_PLUGINS, TRAINER_PLUGINS, RECIPE_PLUGINS]
     return [
         {"name": row["name"], "kind": group.noun, "summary": row["summary"]}
         for group in groups

@@ -16,7 +16,6 @@ python leaderboards/rebuild.py sample --jobs 2
 import re
 import time
 import tomllib
-from collections import deque
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -31,6 +30,7 @@ from l2o_cli.app import run
 from l2o_cli.output import printable
 from l2o_envs import Budget, InputError
 from l2o_envs.core.parallel import Workers
+from l2o_envs.core.playing import play_episode
 from l2o_envs.envs.configuration import Configuration
 from l2o_envs.scenarios.catalog import recording_of
 from l2o_envs.scenarios.tuning.catalog import load_target
@@ -48,7 +48,6 @@ from l2o_leaderboards.catalog import BENCHMARKS
 from l2o_leaderboards.hardening.benchmarks import CONTESTS
 from l2o_leaderboards.mip.branching import store_references
 from l2o_leaderboards.mip.heuristics import record_lines
-from l2o_leaderboards.playing import steps_of
 from l2o_leaderboards.public_data import MissingDataError
 from l2o_leaderboards.references import (
     DIGEST_LENGTH,
@@ -131,8 +130,7 @@ def surrogates(
 
 def _tune(target: Target, seed: int) -> Values:
     env, policy = Configuration(target), (IteratedRace, Smac)[seed % 2]()
-    observation, info = env.reset(seed=seed)
-    (last,) = deque(steps_of(policy, env, observation, info | {"seed": seed}), 1)
+    last = play_episode(policy, env, seed)
     return dict(last["solution"][0])
 
 

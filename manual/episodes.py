@@ -9,9 +9,9 @@ import numpy as np
 from PIL import Image
 
 from l2o_envs.core.arrays import Observation
+from l2o_envs.core.playing import steps_of
 from l2o_envs.envs import rules_of
 from l2o_leaderboards import load_agent
-from l2o_leaderboards.playing import steps_of
 
 FRAMES = 20
 

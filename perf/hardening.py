@@ -10,13 +10,13 @@ import numpy as np
 from scipy import stats
 
 from l2o_envs import score
+from l2o_envs.core.playing import steps_of
 from l2o_envs.envs.instance_generation import InstanceGeneration
 from l2o_envs.scenarios.editing.tsp import reference
 from l2o_envs.scenarios.hardening.gauge import Tally
 from l2o_leaderboards import Submission, load_agent, solve
 from l2o_leaderboards.catalog import BENCHMARKS
 from l2o_leaderboards.hardening.benchmarks import CITIES, CONTESTS
-from l2o_leaderboards.playing import steps_of
 from l2o_leaderboards.statistics import ratio_interval
 
 RESULTS = Path(__file__).parents[1] / "leaderboards" / "results"

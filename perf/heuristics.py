@@ -14,13 +14,13 @@ import numpy as np
 import typer
 
 from l2o_baselines.heuristics import Always, Never
+from l2o_envs.core.playing import steps_of
 from l2o_envs.envs.bnb_heuristic import BnBHeuristic
 from l2o_envs.solvers.mip.heuristics import HEURISTICS, HeuristicControl
 from l2o_envs.solvers.mip.sub_mips import SubMipMeter
 from l2o_leaderboards import Submission, load_agent
 from l2o_leaderboards.catalog import BENCHMARKS
 from l2o_leaderboards.mip.heuristics import DefaultScip, OwnHeuristics, solves
-from l2o_leaderboards.playing import steps_of
 from l2o_leaderboards.statistics import ratio_interval
 
 RESULTS = Path(__file__).parents[1] / "leaderboards" / "results"

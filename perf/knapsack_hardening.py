@@ -10,11 +10,11 @@ import numpy as np
 import typer
 from scipy import stats
 
+from l2o_envs.core.playing import steps_of
 from l2o_envs.envs.instance_generation import InstanceGeneration
 from l2o_envs.problems.knapsack.generators import GRID, MultiGroup
 from l2o_envs.scenarios.hardening.setup import load_yardstick
 from l2o_leaderboards import load_agent
-from l2o_leaderboards.playing import steps_of
 
 #: The mutators were tried on lower seeds.
 FIRST_SEED = 5000

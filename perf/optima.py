@@ -11,9 +11,9 @@ import gymnasium
 import typer
 
 from l2o_baselines.random_policy import RandomPolicy
+from l2o_envs.core.playing import steps_of
 from l2o_envs.problems.mip.instance import objective
 from l2o_leaderboards.mip.miplib import miplib, miplib_optima
-from l2o_leaderboards.playing import steps_of
 
 #: These go last.
 SLOW = ["blend2", "pp08a", "l152lav", "vpm2", "bell5", "stein45", "misc07", "sp150x300d"]

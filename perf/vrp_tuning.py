@@ -6,7 +6,6 @@ bootstrap over the seeds, and p is that of Wilcoxon's paired test.
 """
 
 import argparse
-from collections import deque
 from dataclasses import replace
 from statistics import fmean
 
@@ -14,10 +13,10 @@ import numpy as np
 from scipy.stats import wilcoxon
 
 from l2o_envs import load_target
+from l2o_envs.core.playing import play_episode
 from l2o_envs.envs.configuration import Configuration
 from l2o_envs.scenarios.tuning.target import Target
 from l2o_leaderboards import load_agent
-from l2o_leaderboards.playing import steps_of
 from l2o_leaderboards.statistics import ratio_interval
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -31,8 +30,7 @@ arguments = parser.parse_args()
 
 def tuned_gap(target: Target, budget: int, seed: int) -> float:
     env, policy = Configuration(target, budget=budget), load_agent(arguments.agent, "configuration")
-    observation, info = env.reset(seed=seed)
-    (last,) = deque(steps_of(policy, env, observation, info | {"seed": seed}), 1)
+    last = play_episode(policy, env, seed)
     return float(last["objective"])
 
 

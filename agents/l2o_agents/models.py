@@ -1,4 +1,4 @@
-"""What a trained agent must offer to be stored, and the table of such classes."""
+"""What a trained agent must offer to be stored, and the tables of such classes."""
 
 import inspect
 from abc import ABC, abstractmethod
@@ -33,6 +33,13 @@ MODELS = {
     "pump": "l2o_agents.pump.model:NeuralPump",
     "s2v": "l2o_agents.s2v.model:LearnedGreedy",
     **{f"{selector.name}-selector": selector.path for selector in SELECTORS},
+}
+#: The same for a routing model's encoder. ``register_encoder`` adds classes.
+ENCODERS: dict[str, str | type[Any]] = {
+    "transformer": "l2o_agents.routing.encoders.transformer:Transformer",
+    "recurrent": "l2o_agents.routing.encoders.recurrent:Recurrent",
+    "gated": "l2o_agents.routing.encoders.graph_network:GatedNetwork",
+    "attentive": "l2o_agents.routing.encoders.graph_network:AttentiveNetwork",
 }
 
 
@@ -141,6 +148,9 @@ def _no_policy(self: Model, observation: object, /) -> NoReturn:
 
 
 MODEL_PLUGINS = Plugins("l2o.models", "model class", MODELS, Model, classes=True)
+ENCODER_PLUGINS = Plugins(
+    "l2o.encoders", "encoder", ENCODERS, "l2o_agents.routing.encoders:Encoder", classes=True
+)
 
 
 def model_class(kind: str) -> type[Model]:

@@ -5,7 +5,7 @@ import math
 from annotationlib import Format
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, cast, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 from l2o_envs.core.arrays import Array, Observation
 from l2o_envs.core.errors import InputError
@@ -107,18 +107,6 @@ class Solver(Protocol):
 
 
 type Agent = Policy | Solver
-
-
-def actor(policy: Any, action_masks: Callable[[], Array]) -> Policy:
-    """A policy or an SB3 model as a function of the observation."""
-    if callable(policy) and not (
-        hasattr(policy, "observation_space") and hasattr(policy, "predict")
-    ):
-        return cast(Policy, policy)
-    options = accepted(policy.predict, deterministic=True, action_masks=None)
-    if "action_masks" not in options:
-        return lambda observation: policy.predict(observation, **options)[0]
-    return lambda seen: policy.predict(seen, **options | {"action_masks": action_masks()})[0]
 
 
 def signature(function: Callable[..., Any]) -> inspect.Signature:

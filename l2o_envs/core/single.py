@@ -1,31 +1,30 @@
 """The Gymnasium environment around one row of dynamics."""
 
-from functools import partial
 from operator import index
-from typing import Any, ClassVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
-import gymnasium
 import numpy as np
 from gymnasium import spaces
 
 from l2o_envs.core.arrays import Array, Observation
 from l2o_envs.core.dynamics import Dynamics
-from l2o_envs.core.errors import choose
-from l2o_envs.core.pictures import pixels
+from l2o_envs.core.environment import Environment, NoEpisodeError
 
-RENDERING = {"render_modes": ["rgb_array"], "render_fps": 10}
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
 _INTEGERS = frozenset([int, np.int64, np.int32])
 _ROWS = np.zeros(1, np.int64)
 
 
-class SingleEnv(gymnasium.Env[Observation, Any]):
+class SingleEnv(Environment):
     """One episode at a time. A subclass names its ``dynamics_type``, which takes the arguments."""
 
     dynamics_type: ClassVar[type[Dynamics[Any]]]
-    metadata = RENDERING
 
     def __init__(self, render_mode: str | None = None, **arguments: Any) -> None:
-        self.render_mode = checked_render_mode(render_mode)
+        super().__init__(render_mode)
         self.dynamics = self.dynamics_type(1, **arguments)
         self.problem = self.dynamics.problem
         self.observation_space = cast(Any, self.dynamics.observation_space)
@@ -49,7 +48,7 @@ class SingleEnv(gymnasium.Env[Observation, Any]):
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         """Take an action. The last step's info has the ``objective`` and the ``solution``."""
         if not self._running:
-            raise gymnasium.error.ResetNeeded("no episode is running; call reset()")
+            raise NoEpisodeError
         dynamics = self.dynamics
         # The general check takes longer than a whole step, so plain integers go around it.
         if type(action) in _INTEGERS and 0 <= (choice := index(action)) < self._choices:
@@ -82,9 +81,10 @@ class SingleEnv(gymnasium.Env[Observation, Any]):
         """What this episode's rewards sum to if it ends with that objective."""
         return self.dynamics.episode_return(0, objective)
 
-    def render(self) -> Any:
-        """A picture of the state, if the environment was made with ``render_mode="rgb_array"``."""
-        return picture(self.dynamics, 0) if self.render_mode else None
+    def draw(self, axes: Axes) -> None:
+        if not self.dynamics.streams[0]:
+            raise NoEpisodeError
+        self.dynamics.draw(0, axes)
 
     def _make_views(self) -> None:
         self._copiers = [(key, rows[0].copy) for key, rows in self.dynamics.observation.items()]
@@ -96,15 +96,3 @@ class SingleEnv(gymnasium.Env[Observation, Any]):
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._make_views()  # copying cuts a view off from its array
-
-
-def picture(dynamics: Dynamics[Any], row: int) -> Array:
-    """Draw a row's state."""
-    if not dynamics.streams[row]:
-        raise gymnasium.error.ResetNeeded("there is nothing to draw; call reset()")
-    return pixels(partial(dynamics.draw, row))
-
-
-def checked_render_mode(mode: str | None) -> str | None:
-    """Refuse a mode that we do not draw."""
-    return mode and choose("render_mode", mode, {"rgb_array": mode})

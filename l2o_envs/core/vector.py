@@ -1,18 +1,19 @@
 """The Gymnasium vector environment around many rows of dynamics."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, ClassVar
 
-import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from l2o_envs.core.arrays import Array, Ints, Observation
 from l2o_envs.core.dynamics import FINISHED, ILLEGAL, RUNNING, TRUNCATED, Dynamics
+from l2o_envs.core.environment import RENDERING, NoEpisodeError, checked_render_mode
 from l2o_envs.core.errors import InputError, whole_number
 from l2o_envs.core.jit import kernel
-from l2o_envs.core.single import RENDERING, checked_render_mode, picture
+from l2o_envs.core.pictures import pixels
 
 MAX_WIDTH = 10_000_000
 
@@ -83,7 +84,7 @@ class BatchEnv(VectorEnv[Observation, Array, Array]):
     def step(self, actions: Any) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
         """Take one action in each environment."""
         if not self._started:
-            raise gymnasium.error.ResetNeeded("no episode is running; call reset()")
+            raise NoEpisodeError
         dynamics, episodes = self.dynamics, self.dynamics.episodes
         dynamics.set_actions(actions, (self.num_envs,))
         dynamics.advance()
@@ -124,7 +125,9 @@ class BatchEnv(VectorEnv[Observation, Array, Array]):
         """A picture of each state, if made with ``render_mode="rgb_array"``."""
         if self.render_mode is None:
             return None
-        return tuple(picture(self.dynamics, row) for row in range(self.num_envs))
+        if not self._started:
+            raise NoEpisodeError
+        return tuple(pixels(partial(self.dynamics.draw, row)) for row in range(self.num_envs))
 
     def _observation(self) -> Observation:
         return {key: rows.copy() for key, rows in self.dynamics.observation.items()}

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakValueDictionary
 
-import numpy as np
 from pyscipopt import SCIP_STAGE, Model
 
-from l2o_envs.core.agents import actor
 from l2o_envs.core.arrays import Observation
+from l2o_envs.core.environment import is_choice
 from l2o_envs.core.errors import InputError, choose, whole_number
+from l2o_envs.core.playing import actor, is_policy, reset_policy
 from l2o_envs.envs import ENVIRONMENTS, rules_of
 from l2o_envs.envs.branch_and_bound import BranchAndBound
 from l2o_envs.problems.mip.conversion import check_model
@@ -61,10 +61,9 @@ class _Decider:
 
     def __call__(self, observation: Observation) -> int:
         self.mask = observation["action_mask"].astype(bool)
-        action = np.asarray(chosen := self.act(observation))
-        whole = action.shape == () and action.dtype.kind in "iu"
-        if not (whole and 0 <= action < len(self.mask) and self.mask[action]):
-            raise InputError(f"the policy chose {chosen!r}, which the action mask does not allow")
+        action = self.act(observation)
+        if not (is_choice(action, len(self.mask)) and self.mask[action]):
+            raise InputError(f"the policy chose {action!r}, which the action mask does not allow")
         self.decisions[self.environment] += 1
         return int(action)
 
@@ -98,15 +97,14 @@ def attach(model: Model, policy: Any, environment: str | None = None, seed: int 
         attachment = _ATTACHED[id(model)] = Attachment(model)
     if environment in attachment.decisions:
         raise InputError(f"the model already has a policy for {environment}")
-    if hasattr(policy, "reset"):
-        policy.reset({"seed": seed})
+    reset_policy(policy, {"seed": seed})
     control.install(attachment, _Decider(policy, environment, attachment.decisions))
     return attachment
 
 
 def _played_by(policy: Any, named: str | None) -> str:
     """The id of the policy's environment. It may be named as for ``gymnasium.make``."""
-    if isinstance(policy, type) or not (callable(policy) or hasattr(policy, "predict")):
+    if isinstance(policy, type) or not is_policy(policy):
         raise InputError(f"{policy!r} is no policy; give a function or an agent")
     own = getattr(policy, "environment", None)
     if not (named or own):

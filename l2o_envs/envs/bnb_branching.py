@@ -10,6 +10,7 @@ from pyscipopt import Model
 
 from l2o_envs.core.arrays import Floats
 from l2o_envs.core.boxes import Step
+from l2o_envs.core.environment import since_reset
 from l2o_envs.core.problem import Task
 from l2o_envs.envs.branch_and_bound import BranchAndBound
 from l2o_envs.problems.mip.source import Sizes
@@ -106,7 +107,7 @@ class BnBBranching(BranchAndBound):
     @property
     def variable_names(self) -> list[str]:
         """The name of each action's variable in this episode: the program's, then SCIP's own."""
-        self._current()
+        since_reset(self._running)
         return self._control.names or list(self.case.program.variable_names)
 
     def strong_branching(self, actions: Iterable[int]) -> Floats:

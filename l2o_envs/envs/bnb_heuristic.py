@@ -6,6 +6,7 @@ from gymnasium import spaces
 from pyscipopt import Model
 
 from l2o_envs.core.arrays import Observation
+from l2o_envs.core.environment import since_reset
 from l2o_envs.core.problem import Task
 from l2o_envs.envs.branch_and_bound import BranchAndBound
 from l2o_envs.solvers.mip.heuristic_features import BOUND, NODE, SCORES, STATISTICS
@@ -120,7 +121,7 @@ class BnBHeuristic(BranchAndBound):
 
     def forecast(self) -> float:
         """The episode's return if it finds no better solution."""
-        running = self._current()
+        running = since_reset(self._running)
         return self.episode_return(self.objective(self.case, running.search, running.last))
 
     def illegal_return(self, decisions: int) -> float:

@@ -2,38 +2,44 @@
 
 from abc import abstractmethod
 from collections import OrderedDict
-from functools import partial
 from hashlib import sha256
-from typing import Any, ClassVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
-import gymnasium
 import numpy as np
 from gymnasium import spaces
 from pyscipopt import Model
 
 from l2o_envs.core.arrays import Array, Observation
 from l2o_envs.core.boxes import Step
-from l2o_envs.core.errors import InputError, InvalidSolutionError
-from l2o_envs.core.pictures import pixels
-from l2o_envs.core.single import RENDERING, checked_render_mode
+from l2o_envs.core.environment import (
+    Environment,
+    NoEpisodeError,
+    checked_choice,
+    given_instance,
+    since_reset,
+)
+from l2o_envs.core.errors import InvalidSolutionError
 from l2o_envs.core.suspension import Suspended
 from l2o_envs.problems.mip.conversion import BorrowedModel
 from l2o_envs.problems.mip.source import ProgramSource
 from l2o_envs.solvers.mip.running import Running, Solve, Standing, check_budget, draw_standing
 from l2o_envs.solvers.mip.tree_search import Control, TreeSearch
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
 #: So many episodes' objectives are remembered, so that scoring them need not replay them.
 _REMEMBERED = 10_000
 
 
-class BranchAndBound(gymnasium.Env[Observation, Any]):
+class BranchAndBound(Environment):
     """The shell around a control. A subclass gives the spaces, the control and the measure.
 
     An episode with no decision in it, as when presolving settles the program, has one step, for
     which the mask allows action 0.
     """
 
-    metadata = RENDERING
     #: The family and the n of the programs, unless others are given.
     usual: ClassVar[tuple[str, int]]
     #: SCIP's parameters, beyond those that the control sets.
@@ -48,9 +54,9 @@ class BranchAndBound(gymnasium.Env[Observation, Any]):
         budget: float | None,
         render_mode: str | None,
     ) -> None:
+        super().__init__(render_mode)
         check_budget(budget)
         self.source, self.budget = ProgramSource(n, distribution, instances, self.usual), budget
-        self.render_mode = checked_render_mode(render_mode)
         self._running: Running | None = None
         self._suspended: Suspended[Observation] | None = None
         self._mask: Array | None = None
@@ -104,18 +110,16 @@ class BranchAndBound(gymnasium.Env[Observation, Any]):
     @property
     def model(self) -> BorrowedModel:
         """SCIP's model, to read while an episode runs. It is freed when that ends."""
-        if self._mask is None or self._current().last is not None:
-            raise gymnasium.error.ResetNeeded("no solve is running; call reset()")
-        return BorrowedModel(self._current().model)
+        if self._mask is None or since_reset(self._running).last is not None:
+            raise NoEpisodeError
+        return BorrowedModel(since_reset(self._running).model)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         """Begin a solve, of ``options["instance"]`` if there is one, up to its first decision."""
         super().reset(seed=seed)
-        if unknown := set(options or {}) - {"instance"}:
-            raise InputError(f"unknown reset option {min(unknown)!r}")
-        case = self._case((options or {}).get("instance"))
+        case = self._case(given_instance(options))
         self.close()
         self.case, self._decisions, self._paid = case, list[int](), 0.0
         self._running = Running(case, self.control(case), self.parameters)
@@ -124,10 +128,8 @@ class BranchAndBound(gymnasium.Env[Observation, Any]):
 
     def step(self, action: Any) -> Step:
         """Decide. The last step's info has the ``objective``, the ``solution`` and the standing."""
-        mask, running = self.action_masks(), self._current()
-        if not _is_action(action, len(mask)):
-            raise ValueError(f"expected an action in {self.action_space}, not {action!r}")
-        if not mask[action := int(action)]:
+        mask, running = self.action_masks(), since_reset(self._running)
+        if not mask[action := checked_choice(action, len(mask))]:
             self.close()
             reward = self.illegal_return(len(self._decisions)) - self._paid
             return self._blank(), reward, True, False, {"illegal_action": True}
@@ -146,13 +148,11 @@ class BranchAndBound(gymnasium.Env[Observation, Any]):
 
     def action_masks(self) -> Array:
         """Which actions are legal, where MaskablePPO looks for it."""
-        if self._mask is None:
-            raise gymnasium.error.ResetNeeded("no episode is running; call reset()")
-        return self._mask
+        return since_reset(self._mask)
 
     def standing(self) -> Standing:
         """How far the solve has come."""
-        return self._current().standing()
+        return since_reset(self._running).standing()
 
     def score(self, instance: Solve, solution: Any) -> float:
         """Replay a list of actions on the case that a reset's info names."""
@@ -164,9 +164,9 @@ class BranchAndBound(gymnasium.Env[Observation, Any]):
         if self._suspended is not None:
             self._suspended.close()
 
-    def render(self) -> Any:
-        """The best objective and the dual bound, with ``render_mode="rgb_array"``."""
-        return pixels(partial(draw_standing, self.standing())) if self.render_mode else None
+    def draw(self, axes: Axes) -> None:
+        """The best objective and the dual bound."""
+        draw_standing(self.standing(), axes)
 
     def _case(self, given: Any) -> Solve:
         if isinstance(given, Solve):
@@ -187,17 +187,6 @@ class BranchAndBound(gymnasium.Env[Observation, Any]):
         blank["action_mask"][0] = 1
         return blank
 
-    def _current(self) -> Running:
-        if self._running is None:
-            raise gymnasium.error.ResetNeeded("there is no episode yet; call reset()")
-        return self._running
-
     @classmethod
     def _key(cls, case: Solve, actions: Array) -> tuple[type, str, bytes]:
         return cls, case.digest, sha256(actions.astype("<i8").tobytes()).digest()
-
-
-def _is_action(action: object, count: int) -> bool:
-    """As ``action in Discrete(count)``, which is slow beside a quick node."""
-    number = action[()] if isinstance(action, np.ndarray) else action
-    return isinstance(number, int | np.integer) and bool(0 <= number < count)

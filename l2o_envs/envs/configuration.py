@@ -6,17 +6,15 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import gymnasium
 import numpy as np
 from gymnasium import spaces
 
 from l2o_envs.core.arrays import Floats, Observation
 from l2o_envs.core.boxes import Step, box, checked_actions
+from l2o_envs.core.environment import Environment, NoEpisodeError, since_reset
 from l2o_envs.core.errors import InputError, choose, whole_number
 from l2o_envs.core.parallel import Workers
-from l2o_envs.core.pictures import pixels
 from l2o_envs.core.problem import PathLike, Task
-from l2o_envs.core.single import RENDERING, checked_render_mode
 from l2o_envs.scenarios.scenario import Outcome, Run
 from l2o_envs.scenarios.tuning.actions import COST_BOUND, SHORTEST_CAP, Brief, Request
 from l2o_envs.scenarios.tuning.catalog import load_target
@@ -72,7 +70,7 @@ class _Asked(NamedTuple):
     run: Run | None
 
 
-class Configuration(gymnasium.Env[Observation, Any]):
+class Configuration(Environment):
     """Tune a solver: run configurations on training instances until the budget is spent.
 
     Action
@@ -122,7 +120,6 @@ class Configuration(gymnasium.Env[Observation, Any]):
     """
 
     problem: Task[Tuning] = Task("configuration", maximize=False, objective=Tuning.score)
-    metadata = RENDERING
 
     def __init__(
         self,
@@ -136,6 +133,7 @@ class Configuration(gymnasium.Env[Observation, Any]):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
+        super().__init__(render_mode)
         target = self._given = load_target(target, **options)
         if choose("split", split, {"test": False, "validation": True}):
             target = target.for_validation()
@@ -151,7 +149,6 @@ class Configuration(gymnasium.Env[Observation, Any]):
             target.seeded,
             whole_number("slots", slots, 1, 64),
         )
-        self.render_mode = checked_render_mode(render_mode)
         self.action_space = box(-1, 1, brief.width)
         self.observation_space = _observation_space(len(brief.space), slots)
         self.log: Log | None = None
@@ -200,7 +197,7 @@ class Configuration(gymnasium.Env[Observation, Any]):
         """Run a batch in parallel. The steps are those that ``step`` gives, up to the last."""
         log, steps = self.log, []
         if log is None or not self._running:
-            raise gymnasium.error.ResetNeeded("no episode is running; call reset()")
+            raise NoEpisodeError
         requests = self.brief.decode(checked_actions(actions, self.action_space))
         with closing(self._steps(log, requests)) as taken:
             for step in taken:
@@ -270,7 +267,7 @@ class Configuration(gymnasium.Env[Observation, Any]):
 
     def outcome(self) -> dict[str, Any]:
         """The last step's info. It can be had at any time, at the price of the test runs."""
-        solution = [dict(values) for values in self._current().incumbents]
+        solution = [dict(values) for values in since_reset(self.log).incumbents]
         objective = self.score(None, solution)
         return {"illegal_action": False, "objective": objective, "solution": solution}
 
@@ -284,18 +281,10 @@ class Configuration(gymnasium.Env[Observation, Any]):
             (objective if self._target.maximize else -objective) / self.brief.cost_scale
         )
 
-    def render(self) -> Any:
-        """The runs and the incumbent over the budget, with ``render_mode="rgb_array"``."""
-        return pixels(self._draw) if self.render_mode else None
-
-    def _draw(self, axes: Axes) -> None:
+    def draw(self, axes: Axes) -> None:
+        """The runs and the incumbent over the budget."""
         axes.set_position((0.14, 0.1, 0.83, 0.87))
-        self._current().draw(axes)
-
-    def _current(self) -> Log:
-        if self.log is None:
-            raise gymnasium.error.ResetNeeded("there is no episode yet; call reset()")
-        return self.log
+        since_reset(self.log).draw(axes)
 
 
 def _observation_space(size: int, slots: int) -> Any:

@@ -13,6 +13,7 @@ from gymnasium.utils import RecordConstructorArgs
 
 from l2o_envs.core.arrays import Floats, Observation
 from l2o_envs.core.boxes import Step
+from l2o_envs.core.environment import since_reset
 from l2o_envs.core.errors import InputError, whole_number
 from l2o_envs.envs.configuration import Configuration
 from l2o_envs.scenarios.tuning.actions import Brief, Request, Result
@@ -188,8 +189,7 @@ class ConfigurationOnly(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructor
 
     def step(self, action: Any) -> Step:
         """Try a configuration. The last step's info has the ``objective`` and the ``solution``."""
-        if (contest := self._contest) is None:
-            raise gymnasium.error.ResetNeeded("no episode is running; call reset()")
+        contest = since_reset(self._contest)
         before = contest.level(contest.best)
         if last := answer(self._core, contest.enter(action)):
             contest.spent = math.inf

@@ -5,18 +5,16 @@ from functools import cached_property
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
-import gymnasium
 import numpy as np
 from gymnasium import spaces
 from pydantic import NonNegativeInt, TypeAdapter, ValidationError
 
 from l2o_envs.core.arrays import Floats, Observation
 from l2o_envs.core.boxes import Step, box, checked_actions
+from l2o_envs.core.environment import Environment, NoEpisodeError, given_instance
 from l2o_envs.core.errors import InputError, InvalidSolutionError, whole_number
-from l2o_envs.core.pictures import pixels
 from l2o_envs.core.problem import Task
 from l2o_envs.core.settings import Settings
-from l2o_envs.core.single import RENDERING, checked_render_mode
 from l2o_envs.problems.mip.case import ProgramCase
 from l2o_envs.problems.mip.instance import INFINITY, objective
 from l2o_envs.problems.mip.source import ProgramSource
@@ -104,7 +102,7 @@ class Brief:
         return Aim(rows[0], np.abs(rows[1]), targets)
 
 
-class FeasibilityPump(gymnasium.Env[Any, Any]):
+class FeasibilityPump(Environment):
     """Choose objectives for a program's LP relaxation until its solution rounds to a feasible one.
 
     An episode starts at the relaxation's optimum. After each projection the integers are rounded
@@ -146,7 +144,6 @@ class FeasibilityPump(gymnasium.Env[Any, Any]):
     """
 
     problem: Task[Pumping] = Task("pump", maximize=False, objective=Pumping.score)
-    metadata = RENDERING
 
     def __init__(
         self,
@@ -156,9 +153,9 @@ class FeasibilityPump(gymnasium.Env[Any, Any]):
         budget: int | None = BUDGET,
         render_mode: str | None = None,
     ) -> None:
+        super().__init__(render_mode)
         self.budget = None if budget is None else whole_number("the budget", budget, 1, 10**9)
         self.source = source = ProgramSource(n, distribution, instances, ("tight-assignment", 20))
-        self.render_mode = checked_render_mode(render_mode)
         variables, rows, _ = source.sizes
         samples = source.pool or [source.draw(np.random.default_rng(0))]
         general = any(Domains.of(program).general.any() for program in samples)
@@ -184,9 +181,7 @@ class FeasibilityPump(gymnasium.Env[Any, Any]):
     ) -> tuple[Observation, dict[str, Any]]:
         """Solve the relaxation, of ``options["instance"]`` if there is one."""
         super().reset(seed=seed)
-        if unknown := set(options or {}) - {"instance"}:
-            raise InputError(f"unknown reset option {min(unknown)!r}")
-        self.case = case = self._case((options or {}).get("instance"))
+        self.case = case = self._case(given_instance(options))
         self._relaxation, self._survey = Relaxation(case.program), Survey(case.program)
         self._brief = Brief(self._relaxation.domains, self._shape)
         self.projections, self._distances = 0, []
@@ -199,7 +194,7 @@ class FeasibilityPump(gymnasium.Env[Any, Any]):
     def step(self, action: Floats) -> Step:
         """Project, round and check."""
         if not self._running:
-            raise gymnasium.error.ResetNeeded("no episode is running; call reset()")
+            raise NoEpisodeError
         (checked,), paid = checked_actions([action], self.action_space), self.projections
         if self._has_point and self._found is None:
             self.projections += 1
@@ -216,12 +211,6 @@ class FeasibilityPump(gymnasium.Env[Any, Any]):
     def episode_return(self, objective: float) -> float:
         """What an episode's rewards sum to if it ends with that objective."""
         return -objective
-
-    def render(self) -> Any:
-        """Each point's distance from its rounding, with ``render_mode="rgb_array"``."""
-        if not self._distances:
-            raise gymnasium.error.ResetNeeded("there is no episode yet; call reset()")
-        return pixels(self._draw) if self.render_mode else None
 
     def _case(self, given: object) -> Pumping:
         if not isinstance(given, Pumping):
@@ -259,7 +248,10 @@ class FeasibilityPump(gymnasium.Env[Any, Any]):
         last = {"illegal_action": False, "status": status, "values": found}
         return last | {"objective": self.case.score([outcome]), "solution": [outcome]}
 
-    def _draw(self, axes: Axes) -> None:
+    def draw(self, axes: Axes) -> None:
+        """Each point's distance from its rounding."""
+        if not self._distances:
+            raise NoEpisodeError
         axes.set_position((0.12, 0.1, 0.84, 0.82))
         axes.plot(self._distances, marker=".")
         title = "distance from the rounded point" + ("" if self._running else ", at the end")

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from l2o_envs.core.agents import actor
 from l2o_envs.core.arrays import Array, Observation
 from l2o_envs.core.clock import Clock, new_clock
-from l2o_envs.core.errors import InputError
+from l2o_envs.core.environment import checked_choice
+from l2o_envs.core.playing import actor, reset_policy
 from l2o_envs.core.random import Stream, word
 from l2o_envs.problems.vrp.instance import VRPInstance
 from l2o_envs.solvers.anytime import AnytimeSolver, Progress
@@ -79,7 +79,7 @@ class Guidance:
 
     def advance(self, action: Any) -> Work[None]:
         """Run a neighbourhood for one slice, and pause whenever the clock asks."""
-        choice, meter = _checked(action), self.clock.meter[0]
+        choice, meter = checked_choice(action, len(NEIGHBORHOODS)), self.clock.meter[0]
         record, best = self.search.record[choice], self.best
         before, end = record.copy(), meter["ticks"] + slice_ticks(self.instance)
         while True:
@@ -145,19 +145,11 @@ class GuidedSearch(AnytimeSolver[VRPInstance]):
         seed, (actions, _) = int(word(rng)), make_spaces()
         search = yield from begin(instance, Annealing(), rng, clock)
         guidance = Guidance(instance, search, clock)
-        if hasattr(self.policy, "reset"):
-            self.policy.reset({"instance": instance, "seed": seed, "action_space": actions})
+        reset_policy(self.policy, {"instance": instance, "seed": seed, "action_space": actions})
         act = actor(self.policy, lambda: np.ones(len(NEIGHBORHOODS), bool))
         yield search.solution
         while True:
             yield from guidance.advance(act(guidance.observation()))
-
-
-def _checked(action: Any) -> int:
-    choice = np.asarray(action)
-    if choice.shape or choice.dtype.kind not in "iu" or not 0 <= int(choice) < len(NEIGHBORHOODS):
-        raise InputError(f"expected an action in {make_spaces()[0]}, not {action!r}")
-    return int(choice)
 
 
 def _squashed(values: Array) -> Array:

@@ -5,18 +5,16 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
-import gymnasium
 import numpy as np
 from gymnasium import spaces
 
 from l2o_envs.core.arrays import Floats, Observation
 from l2o_envs.core.boxes import Step, box, checked_actions
 from l2o_envs.core.edit import Edit
+from l2o_envs.core.environment import Environment, NoEpisodeError, given_instance, since_reset
 from l2o_envs.core.errors import InputError, whole_number
 from l2o_envs.core.parallel import Workers
-from l2o_envs.core.pictures import pixels
 from l2o_envs.core.problem import Task
-from l2o_envs.core.single import RENDERING, checked_render_mode
 from l2o_envs.scenarios.editing.editor import FEATURE_BOUND
 from l2o_envs.scenarios.hardening.actions import Commission, Finding, Probe
 from l2o_envs.scenarios.hardening.case import MAX_STEPS, Hardening
@@ -34,7 +32,7 @@ STEPS = 200
 _BOUND = 1000.0
 
 
-class InstanceGeneration(gymnasium.Env[Observation, Any]):
+class InstanceGeneration(Environment):
     """Edit instances so that an opponent finds them hard, or so that they reach a point of a space.
 
     Each step measures one instance: by a few runs of the opponent, or by its distance from the
@@ -98,7 +96,6 @@ class InstanceGeneration(gymnasium.Env[Observation, Any]):
     """
 
     problem: Task[Hardening] = Task("generation", maximize=None, objective=Hardening.score)
-    metadata = RENDERING
 
     def __init__(
         self,
@@ -117,6 +114,7 @@ class InstanceGeneration(gymnasium.Env[Observation, Any]):
         render_mode: str | None = None,
         **measuring: Any,
     ) -> None:
+        super().__init__(render_mode)
         self.gauge = gauge = load_gauge(opponent, space, point, **measuring)
         self._starts = starts = Starts(gauge, n, distribution, instances, count)
         budget = min(STEPS * starts.count, MAX_STEPS) if budget is None else budget
@@ -124,7 +122,7 @@ class InstanceGeneration(gymnasium.Env[Observation, Any]):
         self.brief = Commission(tuple(gauge.editor.mutators), steps)
         usual = gauge.repeats
         self._repeats = whole_number("repeats", usual if repeats is None else repeats, 1, 1000)
-        self._workers, self.render_mode = Workers(jobs, cluster), checked_render_mode(render_mode)
+        self._workers = Workers(jobs, cluster)
         self.action_space = box(-1, 1, self.brief.width)
         self.observation_space = _observation_space(gauge, starts)
         self.pedigree: Pedigree | None = None
@@ -147,9 +145,7 @@ class InstanceGeneration(gymnasium.Env[Observation, Any]):
     ) -> tuple[Observation, dict[str, Any]]:
         """Begin an episode, and measure its starts."""
         super().reset(seed=seed)
-        if unknown := set(options or {}) - {"instance"}:
-            raise InputError(f"unknown reset option {min(unknown)!r}")
-        case = self._starts.case(self.np_random, (options or {}).get("instance"))
+        case = self._starts.case(self.np_random, given_instance(options))
         self._seed_offset = int(self.np_random.integers(TRAINING_SEEDS))
         pedigree = Pedigree(case)
         starts = pedigree.variants
@@ -169,9 +165,9 @@ class InstanceGeneration(gymnasium.Env[Observation, Any]):
     def step_many(self, actions: Sequence[Any] | Floats) -> list[Step]:
         """Measure a batch in parallel. The steps are those that ``step`` gives, up to the last."""
         if self.steps == self.brief.budget:
-            raise gymnasium.error.ResetNeeded("no episode is running; call reset()")
+            raise NoEpisodeError
         probes = self.brief.decode(checked_actions(actions, self.action_space))
-        pedigree, steps = self._current(), list[Step]()
+        pedigree, steps = since_reset(self.pedigree), list[Step]()
         for batch in _independent(probes[: self.brief.budget - self.steps], pedigree.room):
             variants = [self._variant(pedigree, probe) for probe in batch]
             tallies = self._measure(variants, self.steps)
@@ -231,7 +227,7 @@ class InstanceGeneration(gymnasium.Env[Observation, Any]):
         Beside the objective and the solution, it has the kept ``instances``, and for each the tally
         of every one of its ``test_runs`` and their sum in ``tallies``.
         """
-        pedigree = self._current()
+        pedigree = since_reset(self.pedigree)
         instances = [variant.instance for variant in pedigree.kept]
         runs = self.gauge.test_runs(instances, self._workers)
         tallies = [*map(Tally.pooled, runs)]
@@ -252,19 +248,13 @@ class InstanceGeneration(gymnasium.Env[Observation, Any]):
         """What this episode's rewards sum to if it ends with that objective."""
         return self.gauge.level(objective) - self._origin
 
-    def render(self) -> Any:
-        """The instance last measured, with ``render_mode="rgb_array"``."""
-        return pixels(self._draw) if self.render_mode else None
-
-    def _draw(self, axes: Axes) -> None:
+    def draw(self, axes: Axes) -> None:
+        """The instance last measured."""
         axes.set_position((0.1, 0.1, 0.85, 0.82))
-        self._current().editor.problem.draw(axes, self._latest.instance, np.empty(0, int))
+        since_reset(self.pedigree).editor.problem.draw(
+            axes, self._latest.instance, np.empty(0, int)
+        )
         axes.set_title(f"step {self.steps}: {self._latest.tally.cost:.3g} {self.gauge.unit}")
-
-    def _current(self) -> Pedigree:
-        if self.pedigree is None:
-            raise gymnasium.error.ResetNeeded("there is no episode yet; call reset()")
-        return self.pedigree
 
 
 class StartFailsError(InputError):

@@ -11,6 +11,7 @@ from gymnasium import spaces
 from l2o_envs.core.arrays import Floats, Observation
 from l2o_envs.core.boxes import Step, box
 from l2o_envs.core.edit import Edit
+from l2o_envs.core.environment import since_reset
 from l2o_envs.core.problem import PathLike, Task
 from l2o_envs.envs.configuration import Configuration, Tuning
 from l2o_envs.scenarios.editing.editor import FEATURE_BOUND
@@ -83,7 +84,7 @@ class Portfolio(Configuration):
     @property
     def made(self) -> list[Any]:
         """The instances that this episode has made."""
-        return self._mutants[: self._current().edits]
+        return self._mutants[: since_reset(self.log).edits]
 
     def encode_edit(self, instance: int, edit: Edit) -> Floats:
         """The action that adds a mutant of a training instance, or of one made before."""

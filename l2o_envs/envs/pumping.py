@@ -3,11 +3,10 @@
 import math
 from typing import Any
 
-import numpy as np
-
-from l2o_envs.core.agents import DEFAULT_BUDGET, Answer, Budget, actor
+from l2o_envs.core.agents import DEFAULT_BUDGET, Answer, Budget
 from l2o_envs.core.errors import InputError
 from l2o_envs.core.jit import now
+from l2o_envs.core.playing import steps_of
 from l2o_envs.envs.feasibility_pump import FeasibilityPump
 from l2o_envs.problems.mip.instance import MIPInstance
 from l2o_envs.solvers.anytime import SerialSolver, deferred_interrupt
@@ -33,16 +32,13 @@ class PumpSolver(SerialSolver[MIPInstance]):
         if getattr(self.policy, "observation_space", space) != space:
             raise InputError("the model's observations are those of programs of another size")
         observation, info = env.reset()
-        if hasattr(self.policy, "reset"):
-            self.policy.reset(info | {"seed": seed, "action_space": env.action_space})
-        act, ended = actor(self.policy, lambda: np.ones(0, bool)), False  # nothing is masked
         with deferred_interrupt() as interrupt:
-            while not ended:
-                observation, _, ended, _, info = env.step(act(observation))
-                ended = ended or interrupt.is_set() or now() >= deadline
+            for last in steps_of(self.policy, env, observation, info | {"seed": seed}):  # noqa: B007
+                if interrupt.is_set() or now() >= deadline:
+                    break
         return Answer(
-            info.get("values"),
+            last.get("values"),
             ticks=env.projections * price,
             interrupted=interrupt.is_set(),
-            infeasible=info.get("status") == "infeasible",
+            infeasible=last.get("status") == "infeasible",
         )

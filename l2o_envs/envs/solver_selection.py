@@ -2,16 +2,20 @@
 
 from typing import TYPE_CHECKING, Any, cast
 
-import gymnasium
 import numpy as np
 from gymnasium import spaces
 
 from l2o_envs.core.arrays import Array, Observation
 from l2o_envs.core.dynamics import DENSE
+from l2o_envs.core.environment import (
+    Environment,
+    NoEpisodeError,
+    checked_choice,
+    given_instance,
+    since_reset,
+)
 from l2o_envs.core.errors import InputError, choose, whole_number
-from l2o_envs.core.pictures import pixels
 from l2o_envs.core.problem import PathLike
-from l2o_envs.core.single import RENDERING, checked_render_mode
 from l2o_envs.core.source import InstanceSource
 from l2o_envs.scenarios.attempt import SELECTION, Attempt, Trial
 from l2o_envs.scenarios.catalog import load_scenario
@@ -23,7 +27,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class SolverSelection(gymnasium.Env[Observation, Any]):
+class SolverSelection(Environment):
     """Choose a solver for an instance, perhaps after buying features and trying solvers briefly.
 
     Action
@@ -72,7 +76,6 @@ class SolverSelection(gymnasium.Env[Observation, Any]):
     """
 
     problem = SELECTION
-    metadata = RENDERING
 
     def __init__(
         self,
@@ -88,6 +91,7 @@ class SolverSelection(gymnasium.Env[Observation, Any]):
         reward: str = "dense",
         render_mode: str | None = None,
     ) -> None:
+        super().__init__(render_mode)
         live = not (n is None and distribution is None and instances is None)
         table = load_scenario(scenario, cutoff=None if live else cutoff)
         self.menu = table.menu.with_cutoff(cutoff) if live and cutoff is not None else table.menu
@@ -105,7 +109,6 @@ class SolverSelection(gymnasium.Env[Observation, Any]):
         self._given = choose("features", features, {"buy": [], "given": self.menu.default_groups})
         self._dense = choose("reward", reward, DENSE)
         self._unit = self.menu.cutoff or float(np.abs(self.training_data.scores).mean()) or 1.0
-        self.render_mode = checked_render_mode(render_mode)
         self.action_space = spaces.Discrete(len(self.menu.decisions))
         self.observation_space = _observation_space(self.menu)
         self._attempt: Attempt | None = None
@@ -125,11 +128,9 @@ class SolverSelection(gymnasium.Env[Observation, Any]):
         The instance is the name of one in the split, or one to run live on.
         """
         super().reset(seed=seed)
-        options = options or {}
-        if unknown := options.keys() - {"instance", "repetition"}:
-            raise InputError(f"unknown reset option {min(unknown)!r}; give instance or repetition")
+        given, options = given_instance(options, "repetition"), options or {}
         repetition = options.get("repetition", self.np_random.integers(self._table.repetitions))
-        trial = self._trial(options.get("instance"), repetition)
+        trial = self._trial(given, repetition)
         self._attempt = attempt = Attempt(trial).follow(map(self.menu.buy, self._given))
         self._running, self._paid = True, 0.0
         instance = trial.scenario.instance(trial.index) or trial.name
@@ -160,11 +161,9 @@ class SolverSelection(gymnasium.Env[Observation, Any]):
         """Take an action. The last step's info has the ``objective`` and the ``solution``."""
         attempt = self._attempt
         if attempt is None or not self._running:
-            raise gymnasium.error.ResetNeeded("no episode is running; call reset()")
-        if action not in self.action_space:
-            raise ValueError(f"expected an action in {self.action_space}, not {action!r}")
+            raise NoEpisodeError
         info: dict[str, Any] = {}
-        if not attempt.legal[action := int(action)]:
+        if not attempt.legal[action := checked_choice(action, len(attempt.legal))]:
             total = self._worst_return() - 1 / (1 + len(attempt.actions))
             info = {"illegal_action": True}
         else:
@@ -181,7 +180,7 @@ class SolverSelection(gymnasium.Env[Observation, Any]):
 
     def action_masks(self) -> Array:
         """Which actions are legal, where MaskablePPO looks for it."""
-        return self._current().legal.astype(bool)
+        return since_reset(self._attempt).legal.astype(bool)
 
     def score(self, instance: object, solution: Any, repetition: int | None = None) -> float:
         """Replay actions on an instance, by default with the latest episode's repetition."""
@@ -198,12 +197,9 @@ class SolverSelection(gymnasium.Env[Observation, Any]):
             return -PENALTY
         return -float(self.menu.losses(self._table.performance).max()) / self._unit
 
-    def render(self) -> Any:
-        """The decisions so far on a time line, with ``render_mode="rgb_array"``."""
-        return pixels(self._draw) if self.render_mode else None
-
-    def _draw(self, axes: Axes) -> None:
-        taken, axis_end = self._current(), self.menu.cutoff or 1
+    def draw(self, axes: Axes) -> None:
+        """The decisions so far on a time line."""
+        taken, axis_end = since_reset(self._attempt), self.menu.cutoff or 1
         again = Attempt(taken.trial)
         for row, action in enumerate(taken.actions):
             start = again.spent
@@ -212,11 +208,6 @@ class SolverSelection(gymnasium.Env[Observation, Any]):
             axes.barh(row, again.spent - start, left=start, color=colour, alpha=0.5)
             axes.text(0.01 * axis_end, row, self.menu.describe(action), parse_math=False)
         axes.set(xlim=(0, axis_end), ylim=(max(len(taken.actions), 10), -1), xticks=[], yticks=[])
-
-    def _current(self) -> Attempt:
-        if self._attempt is None:
-            raise gymnasium.error.ResetNeeded("there is no episode yet; call reset()")
-        return self._attempt
 
 
 def _observation_space(menu: Menu) -> Any:

@@ -1,20 +1,17 @@
 """Choose the next neighbourhood of a local search for vehicle routes."""
 
 import math
-from functools import partial
 from numbers import Real
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-import gymnasium
 import numpy as np
 
 from l2o_envs.core.arrays import Array, Observation
 from l2o_envs.core.boxes import Step
 from l2o_envs.core.clock import NEVER, new_clock, resume
 from l2o_envs.core.dynamics import DENSE
+from l2o_envs.core.environment import Environment, NoEpisodeError, given_instance, since_reset
 from l2o_envs.core.errors import InputError, choose
-from l2o_envs.core.pictures import pixels
-from l2o_envs.core.single import RENDERING, checked_render_mode
 from l2o_envs.core.source import InstanceSource
 from l2o_envs.envs.guidance import Guidance, GuidedSearch, make_spaces, slice_ticks
 from l2o_envs.problems.vrp.drawing import draw_routes
@@ -24,11 +21,15 @@ from l2o_envs.solvers.vrp.neighborhoods import NEIGHBORHOODS
 from l2o_envs.solvers.vrp.search import Annealing, begin
 from l2o_envs.solvers.work import finish
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
 #: The budget ``"auto"`` is the work of so many steps.
 STEPS = 125
 
 
-class VRPNeighborhood(gymnasium.Env[Observation, Any]):
+class VRPNeighborhood(Environment):
     """Steer simulated annealing from the savings solution, on any variant of vehicle routing.
 
     A step tries one neighbourhood again and again, for 4,000 ticks a customer (200,000 at least).
@@ -65,7 +66,6 @@ class VRPNeighborhood(gymnasium.Env[Observation, Any]):
     """
 
     problem = VRP
-    metadata = RENDERING
 
     def __init__(
         self,
@@ -76,11 +76,11 @@ class VRPNeighborhood(gymnasium.Env[Observation, Any]):
         reward: str = "dense",
         render_mode: str | None = None,
     ) -> None:
+        super().__init__(render_mode)
         if budget not in ("auto", None) and not (isinstance(budget, Real) and 1 <= budget < NEVER):
             raise InputError(f"the budget must be a number of ticks from 1, not {budget!r}")
         self.source = InstanceSource(VRP, n, distribution, instances)
         self.budget, self.dense = budget, choose("reward", reward, DENSE)
-        self.render_mode = checked_render_mode(render_mode)
         actions, observations = make_spaces()
         self.action_space, self.observation_space = actions, observations  # type: ignore[assignment]
         self._guidance: Guidance | None = None
@@ -99,18 +99,14 @@ class VRPNeighborhood(gymnasium.Env[Observation, Any]):
     @property
     def guidance(self) -> Guidance:
         """The episode's search."""
-        if self._guidance is None:
-            raise gymnasium.error.ResetNeeded("there is no episode yet; call reset()")
-        return self._guidance
+        return since_reset(self._guidance)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         """Build the savings solution, of ``options["instance"]`` if there is one."""
         super().reset(seed=seed)
-        if unknown := set(options or {}) - {"instance"}:
-            raise InputError(f"unknown reset option {min(unknown)!r}")
-        seeds, given = self.np_random.bit_generator.random_raw(2), (options or {}).get("instance")
+        seeds, given = self.np_random.bit_generator.random_raw(2), given_instance(options)
         instance = self.source.draw(seeds[:1])[0] if given is None else VRP.instance(given)
         clock, ticks = new_clock(), STEPS * slice_ticks(instance)
         if self.budget is not None and self.budget != "auto":
@@ -124,7 +120,7 @@ class VRPNeighborhood(gymnasium.Env[Observation, Any]):
     def step(self, action: Any) -> Step:
         """Run a neighbourhood. The last step's info has the ``objective`` and the ``solution``."""
         if not self._running:
-            raise gymnasium.error.ResetNeeded("no episode is running; call reset()")
+            raise NoEpisodeError
         guidance, paid = self.guidance, self._paid
         self._running = next(guidance.advance(action), True) is True  # it pauses only at the end
         info = {} if self._running else self.outcome()
@@ -152,8 +148,6 @@ class VRPNeighborhood(gymnasium.Env[Observation, Any]):
         start = self.guidance.start
         return 100 * (start / max(objective, 1e-9 * self.guidance.instance.scale) - 1)
 
-    def render(self) -> Any:
-        """The current routes, if the environment was made with ``render_mode="rgb_array"``."""
-        routes = self.guidance.search.current()
-        draw = partial(draw_routes, instance=self.guidance.instance, solution=routes)
-        return pixels(draw) if self.render_mode else None
+    def draw(self, axes: Axes) -> None:
+        """The current routes."""
+        draw_routes(axes, self.guidance.instance, self.guidance.search.current())

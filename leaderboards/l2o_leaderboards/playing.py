@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -14,10 +14,10 @@ import gymnasium
 import numpy as np
 
 from l2o_agents.models import Model
-from l2o_envs.core.agents import DEFAULT_BUDGET, Answer, Budget, Solver, accepted, actor, signature
-from l2o_envs.core.arrays import Observation
+from l2o_envs.core.agents import DEFAULT_BUDGET, Answer, Budget, Solver, accepted, signature
 from l2o_envs.core.errors import InputError
 from l2o_envs.core.jit import now
+from l2o_envs.core.playing import is_policy, steps_of
 from l2o_envs.core.problem import Instance
 from l2o_envs.envs import STEERED, environments_of, has_dynamics, rules_of
 from l2o_envs.problems import problem_of
@@ -59,7 +59,7 @@ def as_solver(
         if isinstance(agent, Model) and wanted not in environments_of(problem, wanted):
             raise InputError(f"the model is made for {agent.environment}, and not for {problem}")
         return agent
-    if not (callable(agent) or hasattr(agent, "predict")):
+    if not is_policy(agent):
         raise InputError(f"a {type(agent).__name__} is no agent: it has no solve, predict or call")
     if environment is None and problem in STEERED:
         return _steering(agent, problem)
@@ -175,24 +175,3 @@ class Player:
                 last = env.outcome()
                 break
         return Answer(None if last["solution"] is None else np.array(last["solution"]))
-
-
-def steps_of(
-    policy: Any, env: Any, observation: Observation, info: dict[str, Any]
-) -> Iterator[dict[str, Any]]:
-    """Play an episode that has just been reset, and yield the info after each step or batch."""
-    if hasattr(policy, "reset"):
-        policy.reset(info | {"action_space": env.action_space})
-    batched = hasattr(policy, "batch") and hasattr(env, "step_many")
-    act, observations, ended = actor(policy, lambda: env.action_masks()), [observation], False
-    while not ended:
-        action = policy.batch(observations) if batched else act(observations[0])
-        try:
-            steps = env.step_many(action) if batched else [env.step(action)]
-        except ValueError as error:
-            raise InputError(str(error)) from None
-        observations, (_, _, ended, _, info) = [step[0] for step in steps], steps[-1]
-        if info.get("illegal_action"):
-            hint = "; train it with MaskablePPO" * hasattr(policy, "predict")
-            raise InputError(f"the agent chose {action}, which the action mask forbids{hint}")
-        yield info

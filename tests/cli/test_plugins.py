@@ -26,6 +26,7 @@ CARELESS = {
         "lowest": "careless:first",
     },
     "l2o.benchmarks": {"tsp20": "my_tours:RINGS", "function": "careless:first"},
+    "l2o.encoders": {"pooling": "careless:first"},
     "l2o.models": {"constructive": "careless:Impostor"},
 }
 CARELESS_CODE = """
@@ -113,6 +114,7 @@ def test_a_name_that_two_packages_share_is_neithers(l2o, install):
         ("benchmarks", "rings", "30 cities on a circle (from my-tours)"),
         ("recipes", "stretched", "(from my-tours)"),
         ("plugins", "constructive", "l2o-envs has that name"),
+        ("plugins", "pooling", "the encoder 'pooling' of the package careless"),
     ],
 )
 def test_plugins_are_listed(l2o, kind, name, summary):

@@ -11,11 +11,12 @@ from gymnasium.utils.env_checker import check_env
 
 from l2o_agents.tuning import ConfigurationOnlyPolicy
 from l2o_envs import InputError
+from l2o_envs.core.playing import steps_of
 from l2o_envs.envs.configuration_only import ConfigurationOnly
 from l2o_envs.scenarios.scenario import Outcome
 from l2o_envs.scenarios.tuning.space import Space
 from l2o_envs.scenarios.tuning.target import Target
-from l2o_leaderboards.playing import as_solver, steps_of
+from l2o_leaderboards.playing import as_solver
 
 INSTANCES, CUTOFF = 6, 100.0
 FORBIDDEN = np.array([0, 1, 1], np.float32)

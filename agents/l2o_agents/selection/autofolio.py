@@ -7,7 +7,7 @@ the few runs here, the result is kept only if it beats the default selector over
 from collections.abc import Callable, Iterator, Mapping
 from copy import copy
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, cast
 
 import ConfigSpace as cs
 import numpy as np
@@ -25,12 +25,14 @@ from l2o_agents.selection.stored import (
 from l2o_baselines import BASELINES
 from l2o_envs.core.arrays import Array, Floats, Ints
 from l2o_envs.core.errors import choose
+from l2o_envs.core.playing import steps_of
 from l2o_envs.core.settings import Settings
 from l2o_envs.envs.configuration import Configuration
 from l2o_envs.scenarios.attempt import Trial
 from l2o_envs.scenarios.menu import Menu
 from l2o_envs.scenarios.scenario import Outcome
 from l2o_envs.scenarios.table import RunTable
+from l2o_envs.scenarios.tuning.log import Log
 from l2o_envs.scenarios.tuning.space import Space, Values
 from l2o_envs.scenarios.tuning.target import Target
 
@@ -187,10 +189,6 @@ def _regret(selector: Selector, table: RunTable) -> float:
 def _play(policy: Any, env: Configuration, seed: int, watch: Callable[[float], object]) -> Values:
     """An episode's final incumbent."""
     observation, info = env.reset(seed=seed)
-    policy.reset(info | {"seed": seed})
-    done = False
-    while not done:
-        observation, _, done, _, info = env.step(policy(observation))
-        watch(1 - observation["remaining"].item())
-    incumbent: Values = info["solution"][0]
-    return incumbent
+    for last in steps_of(policy, env, observation, info | {"seed": seed}):  # noqa: B007
+        watch(min(cast(Log, env.log).spent / env.brief.budget, 1))
+    return dict(last["solution"][0])

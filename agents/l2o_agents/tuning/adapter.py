@@ -7,6 +7,7 @@ from l2o_baselines.configurators.ledger import Ledger
 from l2o_baselines.search import Search
 from l2o_envs.core.arrays import Observation
 from l2o_envs.core.errors import InputError
+from l2o_envs.core.playing import is_policy, reset_policy
 from l2o_envs.envs.configuration_only import DEFAULT_RUNS, Contest, checked_runs
 
 
@@ -25,7 +26,7 @@ class ConfigurationOnlyPolicy(SearchPolicy):
     """
 
     def __init__(self, agent: Any, runs: int = DEFAULT_RUNS, deterministic: bool = True) -> None:
-        if not (callable(agent) or hasattr(agent, "predict")):
+        if not is_policy(agent):
             raise InputError(f"a {type(agent).__name__} is no policy: it has no predict or call")
         self.agent, self.runs, self.deterministic = agent, checked_runs(runs), deterministic
 
@@ -33,8 +34,7 @@ class ConfigurationOnlyPolicy(SearchPolicy):
         size, actions = len(info["brief"].space), getattr(self.agent, "action_space", None)
         if actions is not None and actions.shape != (size,):
             raise InputError(f"the target has {size} parameters, but the model acts in {actions}")
-        if hasattr(self.agent, "reset"):
-            self.agent.reset(info)
+        reset_policy(self.agent, info)
         super().reset(info)
 
     def search(self, ledger: Ledger) -> Search[None]:

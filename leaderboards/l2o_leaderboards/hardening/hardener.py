@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, cast
 
 from l2o_envs.core.errors import InputError
 from l2o_envs.core.parallel import Workers
+from l2o_envs.core.playing import steps_of
 from l2o_envs.core.problem import PathLike
 from l2o_envs.envs.instance_generation import InstanceGeneration
 from l2o_envs.scenarios.hardening.case import MAX_STEPS
@@ -23,7 +24,7 @@ from l2o_leaderboards.agents import named_agent
 from l2o_leaderboards.hardening import folder
 from l2o_leaderboards.hardening.naming import is_model, named_opponent, races
 from l2o_leaderboards.hardening.report import DistanceReport, HardnessReport, Pair, Report
-from l2o_leaderboards.playing import as_solver, steps_of
+from l2o_leaderboards.playing import as_solver
 
 #: The number and the size of the starts, unless they are given. On smaller instances good solvers
 #: are nearly always optimal at once, which leaves the search little to go by.

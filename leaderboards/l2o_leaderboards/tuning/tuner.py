@@ -11,6 +11,7 @@ from typing import Any, cast
 from l2o_agents.hydra import Hydra
 from l2o_envs.core.errors import InputError, whole_number
 from l2o_envs.core.parallel import Workers
+from l2o_envs.core.playing import steps_of
 from l2o_envs.core.problem import PathLike
 from l2o_envs.envs.configuration import Configuration
 from l2o_envs.envs.portfolio import Portfolio
@@ -20,7 +21,7 @@ from l2o_envs.scenarios.tuning.history import OUTAGE, kept_history
 from l2o_envs.scenarios.tuning.log import Log
 from l2o_envs.scenarios.tuning.target import Target
 from l2o_leaderboards.agents import AGENTS, named_agent
-from l2o_leaderboards.playing import as_solver, steps_of
+from l2o_leaderboards.playing import as_solver
 from l2o_leaderboards.tuning.portfolios import save_portfolio
 from l2o_leaderboards.tuning.report import Report, Sitting, report_on
 

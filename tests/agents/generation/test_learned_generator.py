@@ -1,5 +1,4 @@
 import pickle
-from collections import deque
 
 import numpy as np
 import pytest
@@ -12,9 +11,9 @@ from l2o_agents.generation.practice import Practice
 from l2o_agents.models import build_model
 from l2o_agents.trainers import build_trainer
 from l2o_envs import InputError
+from l2o_envs.core.playing import play_episode
 from l2o_envs.envs.instance_generation import InstanceGeneration
 from l2o_leaderboards import load_agent
-from l2o_leaderboards.playing import steps_of
 
 SMALL = {"sizes": [12], "budget": 10, "n_envs": 2, "n_steps": 8, "batch_size": 8, "n_epochs": 1}
 
@@ -25,8 +24,7 @@ def game(n=20, budget=40, **arguments):
 
 
 def play(model, env, seed=0):
-    observation, info = env.reset(seed=seed)
-    return deque(steps_of(model, env, observation, info | {"seed": seed}), 1)[0]
+    return play_episode(model, env, seed)
 
 
 def test_the_picture_shows_the_cell_that_an_edit_there_would_hit():

@@ -7,8 +7,8 @@ import pytest
 torch = pytest.importorskip("torch")
 
 import l2o_zoo
-from l2o_agents.models import build_model
-from l2o_agents.routing.encoders import ENCODERS, register_encoder
+from l2o_agents.models import ENCODERS, build_model
+from l2o_agents.routing.encoders import register_encoder
 from l2o_envs import InputError, score
 from l2o_envs.problems.tsp.problem import TSP
 from l2o_leaderboards import as_solver

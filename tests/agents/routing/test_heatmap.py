@@ -8,8 +8,8 @@ torch = pytest.importorskip("torch")
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
 
-from l2o_agents.models import build_model
-from l2o_agents.routing.encoders import ENCODERS, Backbone, EncoderSettings
+from l2o_agents.models import ENCODERS, build_model
+from l2o_agents.routing.encoders import Backbone, EncoderSettings
 from l2o_agents.routing.graph import Graph, GraphSettings
 from l2o_agents.routing.heatmap.losses import edge_loss, penalty_loss
 from l2o_agents.routing.heatmap.subgraphs import PartHeat, cover, merge

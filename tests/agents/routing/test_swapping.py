@@ -6,9 +6,9 @@ import pytest
 torch = pytest.importorskip("torch")
 
 import l2o_zoo
-from l2o_agents.models import build_model
+from l2o_agents.models import ENCODERS, build_model
 from l2o_agents.recipe import read_recipe
-from l2o_agents.routing.encoders import ENCODERS, Embedding, Encoder
+from l2o_agents.routing.encoders import Embedding, Encoder
 from l2o_agents.trainers import build_trainer
 from l2o_envs import InputError, TSPInstance, score
 from l2o_envs.problems.tsp.problem import TSP

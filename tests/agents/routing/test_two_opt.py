@@ -10,8 +10,7 @@ torch = pytest.importorskip("torch")
 
 import l2o_leaderboards
 import l2o_zoo
-from l2o_agents.models import build_model
-from l2o_agents.routing.encoders import ENCODERS
+from l2o_agents.models import ENCODERS, build_model
 from l2o_agents.routing.improvement import view as shown
 from l2o_agents.routing.improvement.aspects import position_codes
 from l2o_agents.routing.improvement.episodes import Episodes, draw

@@ -18,7 +18,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 import l2o_zoo
 from l2o_agents.sb3 import SetPolicy, TSPFeatures, make_vec_env
 from l2o_envs import InputError
-from l2o_envs.core.agents import actor
+from l2o_envs.core.playing import actor
 from l2o_envs.envs import ENVIRONMENTS
 from l2o_leaderboards import evaluate
 

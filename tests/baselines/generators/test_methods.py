@@ -1,4 +1,3 @@
-from collections import deque
 from contextlib import suppress
 
 import numpy as np
@@ -8,9 +7,9 @@ from scipy.spatial.distance import pdist
 from l2o_baselines.generators.generator import Line, random_edit
 from l2o_baselines.generators.methods import Diverse, Evolution, RandomMutants
 from l2o_baselines.generators.nursery import Nursery, Specimen
+from l2o_envs.core.playing import play_episode
 from l2o_envs.envs.instance_generation import InstanceGeneration
 from l2o_leaderboards import load_agent
-from l2o_leaderboards.playing import steps_of
 
 GENERATORS = [RandomMutants(), Evolution(), Diverse()]
 each_generator = pytest.mark.parametrize("generator", GENERATORS, ids=lambda x: type(x).__name__)
@@ -56,8 +55,7 @@ def evolve(generator, steps=200, noise=0.0, seed=0):
 
 
 def play(policy, env, seed=0):
-    observation, info = env.reset(seed=seed)
-    return deque(steps_of(policy, env, observation, info | {"seed": seed}), 1)[0]
+    return play_episode(policy, env, seed)
 
 
 def against_nearest_neighbor(**arguments):

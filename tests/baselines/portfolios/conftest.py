@@ -1,19 +1,18 @@
 import math
 import random
-from collections import deque
 
 import ConfigSpace as cs
 import numpy as np
 import pytest
 
 from l2o_envs import TSPInstance
+from l2o_envs.core.playing import play_episode
 from l2o_envs.envs.portfolio import Portfolio
 from l2o_envs.scenarios.editing import editor_of
 from l2o_envs.scenarios.editing.posing import Editing
 from l2o_envs.scenarios.scenario import Outcome
 from l2o_envs.scenarios.tuning.space import Space
 from l2o_envs.scenarios.tuning.target import Target
-from l2o_leaderboards.playing import steps_of
 
 
 def place_of(instance):
@@ -61,8 +60,7 @@ def niches(training=(0.1, 0.9) * 4, test=(0.1, 0.9), quality=False, features=Tru
 def episode(builder, target, slots=2, seed=0, **arguments):
     """The last info and the environment."""
     env = Portfolio(target, slots=slots, **arguments)
-    observation, info = env.reset(seed=seed)
-    return deque(steps_of(builder, env, observation, info | {"seed": seed}), 1)[0], env
+    return play_episode(builder, env, seed), env
 
 
 @pytest.fixture(scope="session")

@@ -8,17 +8,9 @@ from typing import NamedTuple, Self
 from pydantic import Field, model_validator
 from torch import Tensor, nn
 
+from l2o_agents.models import ENCODER_PLUGINS, ENCODERS
 from l2o_agents.routing.graph import Graph, GraphSettings
 from l2o_envs.core.errors import InputError
-from l2o_envs.core.plugins import Plugins
-
-#: A stored model names its encoder by a key of this table, and so can never name code to import.
-ENCODERS: dict[str, str | type[Encoder]] = {
-    "transformer": "l2o_agents.routing.encoders.transformer:Transformer",
-    "recurrent": "l2o_agents.routing.encoders.recurrent:Recurrent",
-    "gated": "l2o_agents.routing.encoders.graph_network:GatedNetwork",
-    "attentive": "l2o_agents.routing.encoders.graph_network:AttentiveNetwork",
-}
 
 
 class EncoderSettings(GraphSettings):
@@ -52,9 +44,6 @@ class Encoder(nn.Module):
     @abstractmethod
     def forward(self, cities: Tensor, graph: Graph) -> Embedding:
         """Refine a vector of the settings' width for each city."""
-
-
-ENCODER_PLUGINS = Plugins("l2o.encoders", "encoder", ENCODERS, Encoder, classes=True)
 
 
 def register_encoder[EncoderT: Encoder](name: str) -> Callable[[type[EncoderT]], type[EncoderT]]:
