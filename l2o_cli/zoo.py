@@ -49,7 +49,7 @@ def show(model: Source, as_json: options.Json = False) -> None:
     """Describe a model: its class, settings, training and scores."""
     content = card_content(model)
     with blame(model):
-        card = ModelCard.parse(content)
+        card = ModelCard.from_json(content)
     name, pin, scores = name_of(model), checksum(content), _scores(model)
     if as_json:
         more = {"card_sha256": pin, "scores": [row._asdict() for row in scores]}

@@ -7,12 +7,12 @@ import numpy as np
 
 from l2o_envs.core.arrays import Ints
 from l2o_envs.core.errors import InputError
-from l2o_envs.core.files import read_lines, write_atomically
+from l2o_envs.core.files import read_lines, write_lines
 
 
 def write_integers(path: Path, integers: Iterable[int]) -> None:
     """Write the numbers, one a line."""
-    write_atomically(path, "".join(f"{integer}\n" for integer in integers).encode())
+    write_lines(path, integers)
 
 
 def read_integers(path: Path, meaning: str = "a whole number from 0", digits: int = 18) -> Ints:

@@ -14,7 +14,8 @@ import numpy as np
 
 from l2o_envs.core.arrays import Array, Seeds
 from l2o_envs.core.errors import InputError, blame, choose
-from l2o_envs.core.files import read_start
+from l2o_envs.core.files import check_text, read_start
+from l2o_envs.core.folders import OPENING_BYTES, instance_files, read_each
 from l2o_envs.core.integer_files import read_integers, write_integers
 from l2o_envs.core.random import spawn_seeds
 from l2o_envs.core.several import Several, split_place
@@ -84,7 +85,7 @@ class Format[InstanceT: Instance]:
             return True
         if self.opening and suffix in self.shared and path.is_file():  # a pipe is read only once
             with suppress(InputError):
-                start = read_start(path, 4096).decode("utf-8-sig", errors="replace")
+                start = read_start(path, OPENING_BYTES).decode("utf-8-sig", errors="replace")
                 start = re.sub(r"\r\n?", "\n", start)
                 return bool(re.search(self.opening, start, re.IGNORECASE | re.MULTILINE))
         return False
@@ -211,14 +212,15 @@ class Problem[InstanceT: Instance](Task[InstanceT]):
             if format is None:
                 if not Path(path).is_file():
                     raise InputError("it is a folder" if Path(path).is_dir() else "no such file")
+                check_text(read_start(Path(path), OPENING_BYTES))
                 known = f"{', '.join(self.formats)}, or name another problem"
                 raise InputError(f"the file does not tell the format; give one of {known}")
             return choose("format", format.lower(), self.formats).read(Path(path))
 
     def files_in(self, folder: Path) -> list[Path]:
         """The instance files of a folder, by name."""
-        if not (files := list(filter(self.format_of, visible_files(folder)))):
-            raise InputError(f"{folder}: the folder has no {self.name} instance files")
+        kind = f"{self.name} instance files"
+        files = instance_files(folder, visible_files(folder), self.format_of, kind)
         return [place for file in files for place in self._places(file)]
 
     def _places(self, source: Any) -> list[Any]:
@@ -240,7 +242,7 @@ class Problem[InstanceT: Instance](Task[InstanceT]):
     def instances(self, source: object) -> list[InstanceT]:
         """Take a folder, whatever ``instance`` takes, or a collection of those."""
         if isinstance(source, str | os.PathLike) and Path(source).is_dir():
-            return [self.read(path) for path in self.files_in(Path(source))]
+            return read_each(self.read, self.files_in(Path(source)))
         single = str, Mapping, *self.foreign_types
         if isinstance(source, single) or not isinstance(source, Iterable):
             return [self.instance(place) for place in self._places(source)]

@@ -1,17 +1,27 @@
 """The base of every validated group of settings and of every stored format."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
 from l2o_envs.core.errors import InputError
+from l2o_envs.core.files import check_text
 
 
 class Settings(BaseModel):
     """Immutable, typed values. An unknown name is an error."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def from_json(cls, content: bytes) -> Self:
+        """Read the content of a file, as any editor may have saved it."""
+        check_text(content)
+        with plain_errors():
+            return cls.model_validate_json(content.removeprefix(BOM_UTF8))
 
 
 class StoredFormat(Settings):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from l2o_envs.core.errors import InputError
+from l2o_envs.core.folders import instance_files
 from l2o_envs.core.plugins import Plugins
 from l2o_envs.core.problem import PathLike, Problem, visible_files
 
@@ -51,10 +52,21 @@ def problem_of(instance: object, name: str | None = None) -> Problem[Any]:
 
 def problem_for(path: PathLike, format: str | None = None, name: str | None = None) -> Problem[Any]:
     """The problem named, or else that of a file or a folder."""
-    return problem_named(name) if name else _unambiguous(_claimant(path, format), path)
+    return problem_named(name) if name else _unambiguous(_reader(path, format), path)
 
 
-def _claimant(path: PathLike, format: str | None) -> Problem[Any]:
+def _reader(path: PathLike, format: str | None) -> Problem[Any]:
+    """Of a file that none claims, the first problem says what is wrong. Of a folder, all do."""
+    if problem := claimant(path, format):
+        return problem
+    if Path(path).is_dir() and not format:
+        suffixes = ", ".join(dict.fromkeys(problem.suffix for problem in _problems()))
+        kind = f"instance files ({suffixes}, ...)"
+        instance_files(Path(path), visible_files(Path(path)), claimant, kind)
+    return next(_problems())
+
+
+def claimant(path: PathLike, format: str | None = None) -> Problem[Any] | None:
     """The first problem with the best claim to a file, or to those of a folder."""
     files = visible_files(Path(path)) if Path(path).is_dir() and not format else [Path(path)]
     claims: dict[float, Problem[Any]] = {}
@@ -63,7 +75,7 @@ def _claimant(path: PathLike, format: str | None) -> Problem[Any]:
         claims.setdefault(claim, problem)
         if claim == len(files):
             break  # the others need not be loaded
-    return claims[max(claims)]
+    return claims[max(claims)] if max(claims) else None
 
 
 def _unambiguous(problem: Problem[Any], source: object) -> Problem[Any]:
@@ -77,7 +89,7 @@ def _unambiguous(problem: Problem[Any], source: object) -> Problem[Any]:
 
 def read(path: PathLike, format: str | None = None, problem: str | None = None) -> Any:
     """Read an instance. Give ``format`` or ``problem`` where the file's name does not tell."""
-    return (problem_named(problem) if problem else _claimant(path, format)).read(path, format)
+    return (problem_named(problem) if problem else _reader(path, format)).read(path, format)
 
 
 def score(instance: object, solution: Any, problem: str | None = None) -> float:

@@ -12,7 +12,7 @@ import safetensors.numpy
 from numpy.typing import ArrayLike
 
 from l2o_envs.core.arrays import Array
-from l2o_envs.core.files import write_atomically
+from l2o_envs.core.files import write_atomically, write_lines
 from l2o_envs.core.parallel import Workers
 from l2o_envs.scenarios.menu import Menu
 from l2o_envs.scenarios.selection import LiveScenario
@@ -65,7 +65,7 @@ class Recording:
         pending = map(self.live.recorded_instance, self.names[len(lines) :])
         for runs in Workers(jobs).map(self.record_runs, pending):
             lines.append(json.dumps(runs, default=np.ndarray.tolist))
-            write_atomically(journal, "".join(f"{line}\n" for line in lines).encode())
+            write_lines(journal, lines)
             watch(len(lines))
         write_atomically(self.stored, safetensors.numpy.save(self._runs(lines) | self._features()))
 

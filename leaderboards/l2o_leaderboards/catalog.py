@@ -7,6 +7,7 @@ from typing import cast
 
 from l2o_envs.core.errors import InputError, blame
 from l2o_envs.core.files import read_lines
+from l2o_envs.core.folders import read_each
 from l2o_envs.core.plugins import Plugins
 from l2o_envs.core.problem import OPTIMA, PathLike, visible_files
 from l2o_envs.core.tables import Row, is_value, numbers, split_rows
@@ -83,7 +84,8 @@ def _folder_benchmark(folder: Path, named: str | None) -> Benchmark:
     problem = problem_for(inner[0] if inner else folder, name=named)
 
     def cases(limit: int | None) -> list[Case]:
-        instances = {path.name: problem.read(path) for path in problem.files_in(folder)[:limit]}
+        paths = problem.files_in(folder)[:limit]
+        instances = dict(read_each(lambda path: (path.name, problem.read(path)), paths))
         known = _optima(folder / OPTIMA, {file: x.name for file, x in instances.items()})
         if problem.maximize:  # choosing nothing is worth 0, so -1 marks an unknown optimum
             known = {file: value for file, value in known.items() if value > 0}

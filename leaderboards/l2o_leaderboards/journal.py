@@ -12,7 +12,8 @@ from filelock import FileLock, Timeout
 
 from l2o_envs.core.errors import InputError, blame
 from l2o_envs.core.files import write_atomically
-from l2o_envs.core.settings import StoredFormat, plain_errors
+from l2o_envs.core.json_lines import read_records, resume_after
+from l2o_envs.core.settings import StoredFormat
 from l2o_leaderboards.batches import Played
 
 
@@ -30,16 +31,12 @@ class Journal:
 
     def __init__(self, file: BinaryIO, run: str, code: str) -> None:
         self.path, self._file, self._run, self._code = Path(file.name), file, run, code
-        file.seek(0)
-        whole = [text for text in file if text.endswith(b"\n")]
-        lines = []
-        for number, text in enumerate(whole, 1):
-            with blame(f"line {number}"), plain_errors():
-                lines.append(_Line.model_validate_json(text))
-        file.truncate(sum(map(len, whole)))  # a kill may have cut the last line
+        records = list(read_records(self.path))
+        lines = [record.parsed(_Line) for record in records]
+        resume_after(file, records[-1] if records else None)
         own = [line for line in lines if line.run == run]
         #: The lines of runs with other options or another agent.
-        self.others = [text for text, line in zip(whole, lines, strict=True) if line.run != run]
+        self.others = [x.text for x, line in zip(records, lines, strict=True) if line.run != run]
         self._attempt = own[-1].attempt if own else 0
         self.batches = [line.played for line in own if line.attempt == self._attempt]
         #: Whether the agent's files are as they were when the last batch was played.

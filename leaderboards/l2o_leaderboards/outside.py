@@ -1,6 +1,5 @@
 """Handing a benchmark's instances to an outside solver, and taking its solutions back."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,10 +7,9 @@ from os import PathLike as OsPath
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from l2o_envs.core.errors import InputError, blame
-from l2o_envs.core.files import read_lines
+from l2o_envs.core.files import parse_json, read_lines
+from l2o_envs.core.npy_files import read_array
 from l2o_envs.core.problem import PathLike, Problem, visible_files
 from l2o_leaderboards.batches import episode_of
 from l2o_leaderboards.benchmark import Benchmark, Case
@@ -140,14 +138,12 @@ def _files(folder: Path, stems: Sequence[str], problem: Problem[Any]) -> Iterato
 def _load(path: Path) -> Any:
     if not path.exists():
         raise InputError("no such file or folder")
-    try:
-        if path.suffix.lower() == ".npy":
-            return np.load(path, mmap_mode="r", allow_pickle=False)
-        if path.name.lower().endswith((".json", ".json.gz")):
-            return json.loads("".join(read_lines(path)))
-    except (ValueError, EOFError, RecursionError) as error:
-        raise InputError(str(error)) from None
-    raise InputError("give a folder of solutions, or all of them in one .json or .npy file")
+    name = path.name.lower().removesuffix(".gz")
+    if name.endswith(".npy"):
+        return read_array(path)[()]  # a lone number is no list
+    if not name.endswith(".json"):
+        raise InputError("give a folder of solutions, or all of them in one .json or .npy file")
+    return parse_json("".join(read_lines(path)))
 
 
 def _listed(solutions: Any, count: int, limit: int | None) -> list[Any]:

@@ -1,7 +1,6 @@
 """The stored result of an agent on a benchmark."""
 
 import re
-from codecs import BOM_UTF8
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
@@ -143,10 +142,10 @@ class Submission(StoredFormat):
     @classmethod
     def load(cls, path: PathLike) -> Self:
         """Read a submission. Nothing in it is believed until ``verify`` has checked it."""
-        with blame(path), plain_errors():
+        with blame(path):
             packed = Path(path).stat().st_size if Path(path).is_file() else MAX_BYTES
             limit = min(max(_MAX_RATIO * packed, _FREE_BYTES), MAX_BYTES)
-            return cls.model_validate_json(read_bytes(Path(path), limit).removeprefix(BOM_UTF8))
+            return cls.from_json(read_bytes(Path(path), limit))
 
 
 def check_destination(path: Path, count: int) -> None:

@@ -27,6 +27,7 @@ from l2o_envs.scenarios.tuning.users.description import read_solver
 from l2o_leaderboards.catalog import find_benchmark
 
 SAMPLES = Path(__file__).parent / "samples"
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 ROUNDS = int(os.environ.get("L2O_FUZZ", "20"))
 MAX_SECONDS, MAX_BYTES = 5, 50e6
 NUMBERS = [
@@ -35,11 +36,12 @@ NUMBERS = [
 ]
 MARKS = [
     *(bytes([mark]) for mark in b" \t\r\n\f\0\xff,;:|=#%\"'\\()[]{}<>-+*.&!?"),
-    *(b"", b"null", b"true", b"[]", b"{}", b'""', b"2027-13-45", "\ufeff".encode()),
+    *(b"", b"null", b"NaN", b"true", b"[]", b"{}", b'""', b"2027-13-45", "\ufeff".encode()),
 ]
 #: Runs this long show a pattern that backtracks, or a parser that recurses.
 RUN = 30_000
 _WORD = re.compile(rb"[-+]?[\w.]+|\S")
+_QUOTED = re.compile(rb'"[^"]*"(?!:)')
 
 
 def mutated(content, rng):
@@ -53,7 +55,7 @@ def mutated(content, rng):
     def replaced(word, text):
         return content[: word.start()] + text + content[word.end() :]
 
-    match rng.randrange(12):
+    match rng.randrange(13):
         case 0 | 1 | 2:
             return replaced(rng.choice(numeric), rng.choice(NUMBERS))
         case 3:
@@ -73,6 +75,10 @@ def mutated(content, rng):
             del lines[line : line + rng.choice([1, 1, 3, 99])]
         case 10:
             lines.insert(line, rng.choice(lines))
+        case 11:  # a field of another type
+            return replaced(
+                rng.choice([*_QUOTED.finditer(content), *numeric]), rng.choice(MARKS[-8:])
+            )
         case _:
             lines.insert(line, lines.pop(rng.randrange(len(lines))))
     return b"".join(lines)
@@ -89,8 +95,7 @@ def fuzz(reader, paths):
         start = time.process_time()
         tracemalloc.start()
         try:
-            with suppress(InputError):
-                reader(path)
+            assert reads(reader, path) or path.read_bytes() == content, path
             assert tracemalloc.get_traced_memory()[1] < MAX_BYTES, path
         finally:
             tracemalloc.stop()
@@ -194,3 +199,9 @@ def test_other_files(file, tmp_path):
     path = shutil.copytree(SAMPLES / "other", tmp_path / "other") / file
     OTHERS[file](path)
     fuzz(OTHERS[file], [path])
+
+
+def test_stored_files(stored):
+    path, reader = stored
+    reader(path)
+    fuzz(reader, [path])

@@ -67,7 +67,7 @@ def _intact(digest: str) -> Path | None:
     folder = cache_folder() / "models" / digest
     with suppress(InputError):
         if checksum(content := read_bytes(folder / CARD, MAX_CARD_BYTES)) == digest:
-            ModelCard.parse(content).check_weights(read_bytes(folder / WEIGHTS))
+            ModelCard.from_json(content).check_weights(read_bytes(folder / WEIGHTS))
             return folder
     return None
 
@@ -84,7 +84,7 @@ def _download(address: Address) -> Path:
     if folder := _intact(checksum(content)):
         return folder
     with blame(CARD):
-        card = ModelCard.parse(content)
+        card = ModelCard.from_json(content)
     card.check_class()
     card.check_weights(weights := fetch(address, WEIGHTS))
     arrays_of(weights)  # the checksum may be that of a broken file

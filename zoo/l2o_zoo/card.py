@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-from typing import Self
 
 import safetensors.numpy
 from pydantic import ConfigDict, Field, JsonValue
@@ -11,7 +10,7 @@ from l2o_agents.models import MODEL_PLUGINS, MODELS
 from l2o_agents.recipe import Recipe
 from l2o_envs.core.arrays import Array
 from l2o_envs.core.errors import InputError
-from l2o_envs.core.settings import Settings, StoredFormat, plain_errors
+from l2o_envs.core.settings import Settings, StoredFormat
 
 CARD, WEIGHTS = "model.json", "model.safetensors"
 MAX_CARD_BYTES = 2**20
@@ -81,14 +80,8 @@ class ModelCard(StoredFormat):
     training: TrainingCost | None = None
     sha256: str
 
-    @classmethod
-    def parse(cls, content: bytes) -> Self:
-        """Read the content of a file."""
-        with plain_errors():
-            return cls.model_validate_json(content)
-
     def content(self) -> bytes:
-        """Undo ``parse``."""
+        """Undo ``from_json``."""
         return f"{self.model_dump_json(indent=2)}\n".encode()
 
     def check_weights(self, content: bytes) -> None:

@@ -49,7 +49,7 @@ def export(
         raise InputError(f"a repository is named owner/repo, not {repo!r}")
     files, name = files_of(source), name_of(source)
     title = Path(out).resolve().name if repo == SOME_REPO else repo.partition("/")[2]
-    card = ModelCard.parse(files[CARD])
+    card = ModelCard.from_json(files[CARD])
     license = license or ("mit" if name.startswith("zoo:") else None)
     facts = _front_matter(card, title, license, scores)
     sections = _sections(card, title, f"hf://{repo}", checksum(files[CARD]), scores)

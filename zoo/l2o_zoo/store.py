@@ -67,7 +67,7 @@ def describe(source: PathLike) -> ModelCard:
     """Read a model's card. That takes neither its weights nor torch, unless it is SB3's file."""
     content = card_content(source)
     with blame(source if is_address(source) else Path(name_of(source), CARD)):
-        return ModelCard.parse(content)
+        return ModelCard.from_json(content)
 
 
 def card_content(source: PathLike) -> bytes:
@@ -108,7 +108,7 @@ def load(source: PathLike, /, device: str = "cpu", **settings: Any) -> Model:
     else:
         files = files_of(source)
         with blame(source):
-            card = ModelCard.parse(files[CARD])
+            card = ModelCard.from_json(files[CARD])
             card.check_class()
             model = _restore(card.kind, card.settings, settings, arrays_of(files[WEIGHTS]), device)
         model.fitted_to, cost = card.fitted_to, card.training
@@ -133,7 +133,7 @@ def save(
     files = _files(model, summary, recipe, training)
     for name, content in files.items():
         write_atomically(Path(folder, name), content)
-    return ModelCard.parse(files[CARD])
+    return ModelCard.from_json(files[CARD])
 
 
 def _files(

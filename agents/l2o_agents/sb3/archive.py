@@ -14,7 +14,7 @@ import torch
 from l2o_agents.sb3.conversion import Converted, convert, needs_code
 from l2o_envs.core.arrays import Array
 from l2o_envs.core.errors import InputError
-from l2o_envs.core.files import MAX_BYTES
+from l2o_envs.core.files import MAX_BYTES, check_size
 
 #: ``data`` also has the last observation of every environment.
 _MAX_DATA = 64 * 2**20
@@ -67,5 +67,4 @@ def _state(file: IO[bytes]) -> dict[str, Array]:
 
 
 def _check_size(name: str, size: int, limit: int) -> None:
-    if size > limit:
-        raise InputError(f"unpacked, its {name} is larger than the limit of {limit // 2**20} MiB")
+    check_size(size, limit, f"unpacked, its {name}")

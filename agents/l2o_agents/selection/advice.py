@@ -9,6 +9,7 @@ import numpy as np
 from l2o_agents.selection.selector import Selector
 from l2o_envs.core.errors import InputError, blame
 from l2o_envs.core.problem import Instance
+from l2o_envs.problems import claimant
 from l2o_envs.scenarios.catalog import RECORDED, recording_of
 from l2o_envs.scenarios.files.csv_features import read_features
 from l2o_envs.scenarios.menu import Menu
@@ -64,8 +65,13 @@ def _measured(live: type[LiveScenario], menu: Menu, path: Path) -> Iterator[_New
     try:
         instances = live.problem.instances(path)
     except InputError as error:
-        hint = "; a file of features goes after --features" if path.suffix.lower() == ".csv" else ""
-        raise InputError(f"{error}{hint}") from None
+        if path.suffix.lower() == ".csv":
+            raise InputError(f"{error}; a file of features goes after --features") from None
+        if path.exists() and (owner := claimant(path)) and owner is not live.problem:
+            raise InputError(
+                f"{path}: this is for {owner.name}, but the selector is for {live.problem.name}"
+            ) from None
+        raise
     for instance in instances:
         scenario = live(menu, [instance])
         row = np.concatenate(

@@ -8,7 +8,7 @@ import numpy as np
 
 from l2o_envs.core.arrays import Ints
 from l2o_envs.core.errors import InputError, blame
-from l2o_envs.core.files import name_of, read_lines, write_atomically
+from l2o_envs.core.files import name_of, read_lines, write_lines
 from l2o_envs.core.tables import Row, check_row_count, is_value, numbers, split_rows
 from l2o_envs.problems.cranes.instance import MAX_BAYS, MAX_WORK, CraneInstance
 from l2o_envs.problems.cranes.schedule import start_times
@@ -41,8 +41,8 @@ def read_instance(path: Path) -> CraneInstance:
 
 def write_instance(path: Path, instance: CraneInstance) -> None:
     """Undo ``read_instance``."""
-    lines = [f"{instance.n} {instance.cranes}", *map(str, instance.times.tolist()), ""]
-    write_atomically(path, "\n".join(lines).encode())
+    lines = [f"{instance.n} {instance.cranes}", *map(str, instance.times.tolist())]
+    write_lines(path, lines)
 
 
 def read_solution(path: Path) -> Ints:
@@ -63,8 +63,8 @@ def write_solution(path: Path, instance: CraneInstance, assigned: Ints) -> None:
     """Write each bay's crane, start and end as CSV."""
     starts = start_times(instance, assigned)
     table = np.column_stack([np.arange(instance.n), assigned, starts, starts + instance.times])
-    lines = ["bay,crane,start,end", *(",".join(map(str, row)) for row in table.tolist()), ""]
-    write_atomically(path, "\n".join(lines).encode())
+    lines = ["bay,crane,start,end", *(",".join(map(str, row)) for row in table.tolist())]
+    write_lines(path, lines)
 
 
 def _split(lines: list[str]) -> list[Row]:

@@ -45,10 +45,11 @@ def read_edges(path: Path) -> GraphInstance:
     if lines[0].rstrip() in _COLUMN_NUMBERS:
         raise InputError(
             "line 1: this may be an edge or the header that pandas gives to columns without "
-            "names; put a header with source and target above it, or in its place"
+            f"names; if it is an edge, put the line {_header_for(lines[0])} above it, and if not, "
+            "in its place"
         )
     if lines[0][0] == "," and lines[0][1:].rstrip() in _COLUMN_NUMBERS:  # with pandas' index
-        lines[0] = ",".join(["", "source", "target", "weight"][: lines[0].count(",") + 1])
+        lines[0] = f",{_header_for(lines[0][1:])}"
     rows = split_rows(list(map(_plain, lines)))
     body, columns = _titled(rows) or _untitled(_uncommented(rows))
     ends = [name for row in body for name in _ends(row, columns[0], columns[1])]
@@ -62,6 +63,10 @@ def read_edges(path: Path) -> GraphInstance:
     weights = numbers(body, columns[2:])[:, 0] if columns[2:] else None
     pairs = np.fromiter(map(index.__getitem__, ends), np.int64).reshape(-1, 2)
     return GraphInstance(pairs, weights, labels=labels, name=name_of(path))
+
+
+def _header_for(line: str) -> str:
+    return ",".join(["source", "target", "weight"][: line.count(",") + 1])
 
 
 def _plain(line: str) -> str:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from l2o_envs.core.arrays import Ints
-from l2o_envs.core.errors import InputError, InvalidSolutionError, blame
-from l2o_envs.core.files import read_bytes, write_atomically
+from l2o_envs.core.errors import InvalidSolutionError, blame
+from l2o_envs.core.files import read_text, write_lines
 from l2o_envs.problems.graph.instance import GraphInstance
 from l2o_envs.problems.graph.objectives import membership
 
@@ -24,12 +24,13 @@ def write_dimacs(path: Path, graph: GraphInstance) -> None:
         lines += (f"n {v} {_plain(x)}" for v, x in enumerate(graph.vertex_weights.tolist(), 1))
     weighted = (graph.weights != 1).any()
     lines += (f"e {line}" for line in _edge_lines(graph, bool(weighted)))
-    _write(path, lines)
+    write_lines(Path(path), lines)
 
 
 def write_gset(path: Path, graph: GraphInstance) -> None:
     """Write a graph as the Gset files are, which have no room for vertex weights."""
-    _write(path, [f"{graph.n} {graph.m + len(graph.loops)}", *_edge_lines(graph, True)])
+    sizes = f"{graph.n} {graph.m + len(graph.loops)}"
+    write_lines(Path(path), [sizes, *_edge_lines(graph, True)])
 
 
 def _edge_lines(graph: GraphInstance, weighted: bool) -> list[str]:
@@ -43,10 +44,6 @@ def _plain(number: float) -> str:
     return repr(number).removesuffix(".0")
 
 
-def _write(path: Path, lines: list[str]) -> None:
-    write_atomically(Path(path), "".join(f"{line}\n" for line in lines).encode())
-
-
 def vertex_names(graph: GraphInstance, vertices: Ints) -> list[str]:
     """What the graph's file calls some vertices: their labels, or else their numbers from 1."""
     return [graph.labels[v] if graph.labels else str(v + 1) for v in vertices.astype(int).tolist()]
@@ -54,15 +51,13 @@ def vertex_names(graph: GraphInstance, vertices: Ints) -> list[str]:
 
 def write_vertices(path: Path, graph: GraphInstance, vertices: Ints) -> None:
     """Write the name of one vertex a line."""
-    _write(path, vertex_names(graph, np.flatnonzero(membership(graph, vertices))))
+    write_lines(Path(path), vertex_names(graph, np.flatnonzero(membership(graph, vertices))))
 
 
 def read_vertices(path: Path) -> Names:
     """Read such a file, which may be empty."""
     with blame(path):
-        text = read_bytes(path).decode("utf-8-sig", errors="replace")
-        if "\0" in text:
-            raise InputError("this is not UTF-8 text; save it as UTF-8")
+        text = read_text(path)
     return Names(row for row in enumerate(map(str.strip, text.splitlines()), 1) if row[1])
 
 

@@ -13,7 +13,7 @@ from itertools import chain, dropwhile, islice, takewhile
 from pathlib import Path
 
 from l2o_envs.core.errors import InputError, blame
-from l2o_envs.core.files import name_of, read_lines, write_atomically
+from l2o_envs.core.files import name_of, read_lines, write_lines
 from l2o_envs.core.tables import Row, is_value
 from l2o_envs.problems.knapsack.amounts import Amount, amount, exact_instance
 from l2o_envs.problems.knapsack.instance import MAX_ITEMS, KnapsackInstance
@@ -103,9 +103,9 @@ def write_plain(path: Path, instance: KnapsackInstance) -> None:
         return f"{Decimal(f'{whole}e-{instance.decimals}'):f}"
 
     items = zip(instance.profits.tolist(), instance.weights.tolist(), strict=True)
-    lines = [f"{instance.n} {text(instance.capacity)}\n"]
-    lines += (f"{text(profit)} {text(weight)}\n" for profit, weight in items)
-    write_atomically(path, "".join(lines).encode())
+    lines = [f"{instance.n} {text(instance.capacity)}"]
+    lines += (f"{text(profit)} {text(weight)}" for profit, weight in items)
+    write_lines(path, lines)
 
 
 def _rows(lines: Sequence[str]) -> Iterator[Row]:

@@ -5,15 +5,14 @@ from textwrap import wrap
 
 from l2o_envs.core.arrays import Array, Ints
 from l2o_envs.core.errors import blame
-from l2o_envs.core.files import write_atomically
+from l2o_envs.core.files import write_lines
 from l2o_envs.core.integer_files import read_integers
 from l2o_envs.problems.knapsack.instance import MAX_ITEMS, KnapsackInstance, packed_profit
 
 
 def write_solution(path: Path, instance: KnapsackInstance, packing: Array) -> None:
     """Write the profit as a comment, and the items, numbered from 0, one a line."""
-    lines = [f"# profit {packed_profit(instance, packing)}", *map(str, sorted(packing))]
-    write_atomically(path, "".join(f"{line}\n" for line in lines).encode())
+    write_lines(path, [f"# profit {packed_profit(instance, packing)}", *sorted(packing)])
 
 
 def read_solution(path: Path) -> Ints:

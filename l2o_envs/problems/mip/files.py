@@ -3,13 +3,13 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
 from l2o_envs.core.arrays import Array
 from l2o_envs.core.errors import InputError, blame
-from l2o_envs.core.files import read_lines, write_atomically
+from l2o_envs.core.files import read_lines, write_lines
 from l2o_envs.core.problem import PathLike
 from l2o_envs.core.tables import number
 from l2o_envs.problems.mip.draft import quoted
@@ -29,7 +29,7 @@ def write_program(path: PathLike, instance: MIPInstance) -> None:
             _check_unique(names)
             if odd := [name for name in names if name.split() != [name]]:
                 raise InputError(f"a name in an MPS file is one word, unlike {quoted(odd[0])}")
-    _write_lines(Path(path), _mps_lines(instance))
+    write_lines(Path(path), _mps_lines(instance))
 
 
 def write_solution(path: Path, instance: MIPInstance, solution: Array) -> None:
@@ -39,7 +39,7 @@ def write_solution(path: Path, instance: MIPInstance, solution: Array) -> None:
     lines = [f"=obj= {_exact(objective(instance, solution))}"]
     pairs = zip(instance.variable_names, solution.tolist(), strict=True)
     lines += (f"{name} {_exact(value)}" for name, value in pairs if value)
-    _write_lines(path, lines)
+    write_lines(path, lines)
 
 
 def read_solution(path: Path) -> dict[str, float]:
@@ -118,7 +118,3 @@ def _exact(value: float) -> str:
 def _check_unique(names: Sequence[str]) -> None:
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"names must differ in a file, but {quoted(twice[0])} is used twice")
-
-
-def _write_lines(path: Path, lines: Iterable[str]) -> None:
-    write_atomically(path, "".join(f"{line}\n" for line in lines).encode())

@@ -8,7 +8,7 @@ import numpy as np
 
 from l2o_envs.core.arrays import Ints
 from l2o_envs.core.errors import InputError, blame
-from l2o_envs.core.files import name_of, read_lines, write_atomically
+from l2o_envs.core.files import name_of, read_lines, write_lines
 from l2o_envs.core.problem import PathLike
 from l2o_envs.problems.sat.instance import MAX_VARIABLES, SATInstance, check_model
 
@@ -39,7 +39,7 @@ def write_dimacs(path: PathLike, instance: SATInstance) -> None:
     lines = [f"c {line}" for line in instance.name.splitlines()]
     lines.append(f"p cnf {instance.n} {len(instance.ends)}")
     lines += (" ".join(map(str, [*clause, 0])) for clause in instance.clauses())
-    write_atomically(Path(path), "".join(f"{line}\n" for line in lines).encode())
+    write_lines(Path(path), lines)
 
 
 def read_model(path: Path) -> Ints:
@@ -54,7 +54,7 @@ def read_model(path: Path) -> Ints:
 def write_model(path: Path, instance: SATInstance, model: Ints) -> None:
     """Write a model as a solver would print it."""
     check_model(instance, model)
-    write_atomically(path, f"s SATISFIABLE\nv {' '.join(map(str, [*model, 0]))}\n".encode())
+    write_lines(path, ["s SATISFIABLE", " ".join(map(str, ["v", *model, 0]))])
 
 
 def _content(lines: Iterable[str]) -> Iterator[tuple[int, str]]:

@@ -1,17 +1,16 @@
 """Cities in a CSV file or a NumPy ``.npy`` file."""
 
-import io
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from tokenize import TokenError
 from typing import NamedTuple
 
 import numpy as np
 
 from l2o_envs.core.arrays import Floats
 from l2o_envs.core.errors import InputError
-from l2o_envs.core.files import read_bytes, read_lines
+from l2o_envs.core.files import read_lines
+from l2o_envs.core.npy_files import read_array
 from l2o_envs.core.tables import Row, check_row_count, is_value, numbers, split_rows
 from l2o_envs.problems.tsp.instance import MAX_CITIES, TSPInstance, from_array
 
@@ -47,6 +46,8 @@ def read_csv(path: Path) -> TSPInstance:
     if first is None:
         raise InputError("no row has a number in it")
     body = _without_column_numbers(rows[first:])
+    if len(body) > 1 and _TOTAL.fullmatch(body[-1].cells[0]) and _is_square(body[:-1]):
+        raise InputError(f"line {body[-1].line}: a matrix has no row of totals; remove it")
     return from_array(_cities(body, _unnamed_columns(body)), path.stem)
 
 
@@ -127,6 +128,10 @@ def _unnamed_columns(rows: Sequence[Row]) -> list[int]:
     return columns
 
 
+def _is_square(rows: Sequence[Row]) -> bool:
+    return len(rows) > 3 and sum(map(is_value, rows[-1].cells)) - len(rows) in (0, 1)
+
+
 def _counts(cells: list[str]) -> bool:
     return any(cells == [str(i + first) for i in range(len(cells))] for first in (0, 1))
 
@@ -148,10 +153,4 @@ def _same_width(rows: Sequence[Row], width: int) -> Sequence[Row]:
 
 def read_npy(path: Path) -> TSPInstance:
     """Read an array of coordinates or of distances."""
-    content = io.BytesIO(read_bytes(path))
-    try:
-        with np.errstate(all="raise"):
-            array = np.lib.format.read_array(content, allow_pickle=False)
-    except (ValueError, TypeError, ArithmeticError, MemoryError, SyntaxError, TokenError) as error:
-        raise InputError(f"this is not a .npy array of numbers: {error}") from None
-    return from_array(array, path.stem)
+    return from_array(read_array(path), path.stem)

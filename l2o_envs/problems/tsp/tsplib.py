@@ -10,7 +10,7 @@ import numpy as np
 
 from l2o_envs.core.arrays import Array, Floats, Ints
 from l2o_envs.core.errors import InputError, blame, choose
-from l2o_envs.core.files import name_of, read_lines, write_atomically
+from l2o_envs.core.files import name_of, read_lines, write_lines
 from l2o_envs.core.tables import is_value
 from l2o_envs.problems.keyword_file import Entry, KeywordFile, number_lines, numbered_lines
 from l2o_envs.problems.tsp.instance import (
@@ -111,7 +111,7 @@ def write_instance(path: Path, instance: TSPInstance) -> None:
         lines += "NODE_COORD_SECTION", *numbered_lines(places)
     else:
         lines += "EDGE_WEIGHT_FORMAT : FULL_MATRIX", "EDGE_WEIGHT_SECTION", *number_lines(weights)
-    write_atomically(path, "\n".join([*lines, "EOF\n"]).encode())
+    write_lines(path, [*lines, "EOF"])
 
 
 def read_tour(path: Path) -> Ints:
@@ -159,6 +159,6 @@ def write_tour(path: Path, instance: TSPInstance, tour: Ints) -> None:
         "TOUR_SECTION",
         *(str(city + 1) for city in tour),
         "-1",
-        "EOF\n",
+        "EOF",
     ]
-    write_atomically(path, "\n".join(lines).encode())
+    write_lines(path, lines)

@@ -8,7 +8,7 @@ import numpy as np
 
 from l2o_envs.core.arrays import Floats, Ints
 from l2o_envs.core.errors import InputError
-from l2o_envs.core.files import name_of, read_lines, write_atomically
+from l2o_envs.core.files import name_of, read_lines, write_lines
 from l2o_envs.problems.keyword_file import KeywordFile, number_lines, numbered_lines
 from l2o_envs.problems.tsp.tsplib import GEOMETRY_KEYWORDS, read_geometry, read_matrix
 from l2o_envs.problems.vrp.instance import MAX_CUSTOMERS, TENTHS, VRPInstance
@@ -148,7 +148,7 @@ def write_instance(path: Path, instance: VRPInstance) -> None:
     lines += "NODE_COORD_SECTION", *numbered_lines(instance.coordinates), *sections
     if instance.times is not None:
         lines += "TRAVEL_TIME_SECTION", *number_lines(instance.times)
-    write_atomically(path, "\n".join([*lines, "DEPOT_SECTION", "1", "-1", "EOF\n"]).encode())
+    write_lines(path, [*lines, "DEPOT_SECTION", "1", "-1", "EOF"])
 
 
 def _node_sections(instance: VRPInstance) -> tuple[str, list[str]]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from l2o_envs.core.arrays import Ints
 from l2o_envs.core.errors import InputError, blame
-from l2o_envs.core.files import read_lines, write_atomically
+from l2o_envs.core.files import read_lines, write_lines
 from l2o_envs.problems.tsp.tsplib import read_tour
 from l2o_envs.problems.vrp.instance import VRPInstance
 from l2o_envs.problems.vrp.routes import join_routes, objective, split_routes, tidy_routes
@@ -61,5 +61,5 @@ def route_lines(instance: VRPInstance, solution: Ints) -> list[str]:
 
 def write_solution(path: Path, instance: VRPInstance, solution: Ints) -> None:
     """Write a line for each route, and the cost."""
-    lines = [*route_lines(instance, solution), f"Cost {objective(instance, solution):.12g}\n"]
-    write_atomically(path, "\n".join(lines).encode())
+    lines = [*route_lines(instance, solution), f"Cost {objective(instance, solution):.12g}"]
+    write_lines(path, lines)

@@ -124,7 +124,8 @@ def _times(sheet: Places, column: int) -> Floats:
         raise InputError(f"the speed must be positive, not {speed}")
     if len(sheet.rows) > MAX_MATRIX_CITIES:
         raise InputError(f"with a speed, the limit is {MAX_MATRIX_CITIES - 1:,} customers")
-    return TSPInstance(sheet.coordinates, metric=sheet.metric).distances() / float(speed)
+    with np.errstate(over="ignore"):  # the instance refuses such times
+        return TSPInstance(sheet.coordinates, metric=sheet.metric).distances() / float(speed)
 
 
 def _filled(sheet: Places, column: int) -> list[int]:

@@ -6,15 +6,12 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import yaml
-
 from l2o_envs.core.errors import InputError, blame
 from l2o_envs.core.files import read_lines
 from l2o_envs.scenarios.files.assembly import Objective
+from l2o_envs.scenarios.files.yaml_text import BaseLoader, load_yaml
 from l2o_envs.scenarios.menu import FeatureGroup
 
-# The base loaders build only strings, lists and dictionaries, so a step called "no" stays one.
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _BARE_UNKNOWN = re.compile(r"(?<=[:-] )\?[ \t]*$", re.MULTILINE)  # which YAML does not allow
 
 
@@ -53,10 +50,8 @@ def read_description(path: Path) -> Description:
 
 
 def _fields(text: str) -> dict[str, Any]:
-    try:
-        fields = yaml.load(_BARE_UNKNOWN.sub("", text.expandtabs(4)), _LOADER)
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"this is not YAML: {' '.join(str(error).split())}") from None
+    # The base loader builds only strings, lists and dictionaries, so a step called "no" stays one.
+    fields = load_yaml(_BARE_UNKNOWN.sub("", text.expandtabs(4)), BaseLoader)
     if not isinstance(fields, dict):
         raise InputError("this does not describe an ASlib scenario")
     return fields

@@ -1,6 +1,7 @@
 """Finding the table, and the column of instances, in a CSV file as a spreadsheet saves it."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
@@ -32,6 +33,8 @@ _INSTANCE = (
 _ROW_NUMBERS = {"unnamed0", "unnamed01", "index", "id"}
 _REMARKS = {"note", "notes", "remark", "remarks", "comment", "comments"}
 _SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
+#: Also ``Total time`` or ``Average (s)``, but not ``total-1.cnf``.
+_LIKE_SUMMARY = re.compile(r"((grand|sub)\W?)?(totals?|sum|mean|average)\b[a-z ():]*", re.I)
 _WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods", ".numbers"}
 _HEAD_ROWS = 100
 
@@ -49,8 +52,9 @@ def read_sheet(path: Path) -> Sheet:
         body = _fitted(chain(head[first + 1 :], rows), len(titles), lines)
         sheet = Sheet.from_rows(path, titles, body)
     used = [c for c, title in enumerate(titles) if title or np.any(sheet.cells[:, c] != "")]
-    end = len(sheet.cells)
-    while end > 1 and plain(sheet.cells[end - 1, used[0]]) in _SUMMARIES:
+    end, key = len(sheet.cells), sheet.find(*_INSTANCE)
+    labels = [used[0]] if key is None else [used[0], key]
+    while end > 1 and _SUMMARIES.intersection(map(plain, sheet.cells[end - 1, labels])):
         end -= 1
     cells = sheet.cells[:end] if len(used) == len(titles) else sheet.cells[:end, used]
     return replace(sheet, titles=[titles[c] for c in used], lines=sheet.lines[:end], cells=cells)
@@ -98,7 +102,8 @@ def _fitted(rows: Iterable[Row], width: int, lines: Sequence[str]) -> Iterator[R
             yield row
             continue
         ends_in_tabs = lines[line - 1].rstrip(" \r\n").endswith("\t")
-        if any(cells[width:]) or (len(cells) < width and not ends_in_tabs):
+        may_be_short = ends_in_tabs or plain(cells[0]) in _SUMMARIES
+        if any(cells[width:]) or (len(cells) < width and not may_be_short):
             raise InputError(f"line {line}: {len(cells)} cells, but {width} columns")
         yield Row(line, (cells + [""] * width)[:width])
 
@@ -119,7 +124,12 @@ def find_instances(sheet: Sheet) -> int | None:
 def instances_and_rest(sheet: Sheet, *taken: int | None) -> tuple[int, list[int]]:
     """The column of the instances, and the others but row numbers, remarks and those taken."""
     if (key := find_instances(sheet)) is None:
-        raise InputError(f"{sheet.path}: no column names the instances; call one 'instance'")
+        raise InputError(
+            f"{sheet.path}: no column names the instances; give each instance a row, and call the "
+            "column of their names 'instance'"
+        )
+    summaries = np.fromiter(map(_LIKE_SUMMARY.fullmatch, sheet.cells[:, key]), bool)
+    sheet.refuse(summaries, [key], "would count as an instance; remove its row, or rename it")
     rest = [
         column
         for column in sheet.others(key, *taken)

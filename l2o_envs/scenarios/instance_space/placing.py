@@ -9,6 +9,7 @@ import numpy as np
 
 from l2o_envs.core.arrays import Floats
 from l2o_envs.core.errors import InputError, blame
+from l2o_envs.core.folders import read_each
 from l2o_envs.scenarios.editing import editor_of
 from l2o_envs.scenarios.files.csv_features import read_features
 from l2o_envs.scenarios.instance_space.space import InstanceSpace
@@ -32,7 +33,7 @@ def named_instances(problem: str, source: Any) -> list[tuple[str, Any]]:
     """A folder's instances go by their files, and those that have no name by their numbers."""
     rules = editor_of(problem).problem
     if isinstance(source, str | os.PathLike) and Path(source).is_dir():
-        return [(path.name, rules.read(path)) for path in rules.files_in(Path(source))]
+        return read_each(lambda path: (path.name, rules.read(path)), rules.files_in(Path(source)))
     return [(x.name or str(number), x) for number, x in enumerate(rules.instances(source))]
 
 

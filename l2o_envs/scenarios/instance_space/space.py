@@ -96,8 +96,8 @@ class InstanceSpace(StoredFormat):
     def load(cls, source: PathLike) -> Self:
         """Read a ``space.json``, or that of a folder."""
         path = Path(source, SPACE_FILE) if Path(source).is_dir() else Path(source)
-        with blame(path), plain_errors():
-            return cls.model_validate_json(read_bytes(path).decode("utf-8-sig", errors="replace"))
+        with blame(path):
+            return cls.from_json(read_bytes(path))
 
     def judged(self, **rules: float | None) -> Self:
         """The same plane under other values of ``within``, ``threshold`` or ``purity``."""

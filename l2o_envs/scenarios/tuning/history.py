@@ -10,17 +10,19 @@ import math
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice, takewhile
+from itertools import takewhile
 from pathlib import Path
 from typing import BinaryIO
 
 from filelock import FileLock, Timeout
+from pydantic import NonNegativeFloat
 
 from l2o_envs.core.errors import InputError, blame
 from l2o_envs.core.files import check_writable
-from l2o_envs.core.settings import Settings, StoredFormat, plain_errors
+from l2o_envs.core.json_lines import Record, read_records, resume_after
+from l2o_envs.core.settings import Settings, StoredFormat
 from l2o_envs.scenarios.scenario import Outcome, Run
-from l2o_envs.scenarios.tuning.space import Value
+from l2o_envs.scenarios.tuning.portfolio_file import StoredValues
 from l2o_envs.scenarios.tuning.target import Target
 
 HISTORY = "history.jsonl"
@@ -38,35 +40,42 @@ class Heading(StoredFormat):
 class Line(Settings):
     """One run. ``null`` stands for no cap, and for the value of a run that did not finish."""
 
-    configuration: dict[str, Value]
+    configuration: StoredValues
     instance: str
     seed: int
-    cap: float | None
+    cap: NonNegativeFloat | None
     value: float | None
-    work: float
+    work: NonNegativeFloat
     failure: str = ""
 
 
 def read_history(path: Path, target: Target) -> list[tuple[Run, Outcome]]:
     """A history's runs, which must be the target's. A last line that was cut off is passed over."""
-    runs = []
-    with blame(path), path.open("rb") as file:
-        for count, text in enumerate((line for line in file if line.endswith(b"\n")), 1):
-            with blame(f"line {count}"), plain_errors():
-                if count == 1:
-                    heading = Heading.model_validate_json(text)
-                    if heading.sha256 != target.digest:
-                        raise InputError(
-                            f"these are runs of {heading.target} with another program, space, "
-                            "cutoff or instances; choose another folder"
-                        )
-                    continue
-                line = Line.model_validate_json(text)
-                instance = target.number_of(line.instance)
-            cap, value = (math.inf if x is None else x for x in (line.cap, line.value))
-            run = Run(tuple(line.configuration.items()), instance, line.seed, cap)
-            runs.append((run, Outcome(value, line.work, line.failure)))
-    return runs
+    return _read(path, target)[1]
+
+
+def _read(path: Path, target: Target) -> tuple[list[Record], list[tuple[Run, Outcome]]]:
+    with blame(path):
+        records = list(read_records(path))
+        if records and (heading := records[0].parsed(Heading)).sha256 != target.digest:
+            raise InputError(
+                f"line {records[0].line}: these are runs of {heading.target} with another program, "
+                "space, cutoff or instances; choose another folder"
+            )
+        places = {name: place for place, name in enumerate(target.space.names)}
+        return records, [_run(record, target, places) for record in records[1:]]
+
+
+def _run(record: Record, target: Target, places: dict[str, int]) -> tuple[Run, Outcome]:
+    """A run is known by its values in the space's order, which a JSON tool may have changed."""
+    line = record.parsed(Line)
+    with blame(f"line {record.line}"):
+        if unknown := line.configuration.keys() - places.keys():
+            raise InputError(f"there is no parameter {min(unknown)[:40]!r}")
+        instance = target.number_of(line.instance)
+    values = tuple(sorted(line.configuration.items(), key=lambda item: places[item[0]]))
+    cap, value = (math.inf if x is None else x for x in (line.cap, line.value))
+    return Run(values, instance, line.seed, cap), Outcome(value, line.work, line.failure)
 
 
 def failure_streak(runs: Sequence[tuple[Run, Outcome]]) -> int:
@@ -89,14 +98,13 @@ def kept_history(folder: Path, target: Target) -> Iterator[int]:
     except Timeout:
         raise InputError(f"{folder}: another process is tuning there") from None
     with lock, path.open("a+b") as file:
-        old = read_history(path, target)
+        records, old = _read(path, target)
         if (streak := failure_streak(old)) >= OUTAGE:
             del old[-streak:]
         for run, outcome in old:
             target.memory.remember(run, outcome)
-        file.seek(0)
-        file.truncate(whole := sum(len(x) for x in islice(file, len(old) + 1) if x.endswith(b"\n")))
-        if not whole:
+        resume_after(file, records[len(old)] if records else None)
+        if not records:
             _append(file, Heading(target=target.name, sha256=target.digest).model_dump())
         target.memory.on_new = lambda run, outcome: _append(file, _line(target, run, outcome))
         try:

@@ -1,20 +1,32 @@
 """The file that tuning leaves: a target's name and its configurations. It cannot hold code."""
 
+import math
 import os
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from l2o_envs.core.errors import InputError, blame, choose
-from l2o_envs.core.files import read_lines, write_atomically
+from l2o_envs.core.files import read_bytes, write_atomically
 from l2o_envs.core.problem import PathLike
-from l2o_envs.core.settings import Settings, StoredFormat, plain_errors
+from l2o_envs.core.settings import Settings, StoredFormat
 from l2o_envs.scenarios.tuning.catalog import TARGETS, is_description
 from l2o_envs.scenarios.tuning.space import Value
 
 #: The file's name in a tuning run's folder, and that of its selector's folder beside it.
 PORTFOLIO, SELECTOR = "portfolio.json", "selector"
+_MAX_BYTES = 16 * 2**20
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list | dict) or (isinstance(value, float) and not math.isfinite(value)):
+        raise ValueError("expected a finite number, a word in quotes, true or false")
+    return value
+
+
+#: A configuration in a JSON file.
+StoredValues = dict[str, Annotated[Value, BeforeValidator(_plain)]]
 
 
 class StoredSelector(Settings):
@@ -35,7 +47,7 @@ class PortfolioFile(StoredFormat):
     """
 
     target: str | None
-    configurations: list[dict[str, Value]] = Field(min_length=1, max_length=64)
+    configurations: list[StoredValues] = Field(min_length=1, max_length=64)
     selector: StoredSelector | None = None
 
 
@@ -51,8 +63,8 @@ def portfolio_path(source: object) -> Path | None:
 def read_portfolio(source: PathLike) -> PortfolioFile:
     """Read a portfolio whose target can be found again, with the whole path of a TOML file."""
     path = portfolio_path(source) or Path(source)
-    with blame(path), plain_errors():
-        stored = PortfolioFile.model_validate_json("".join(read_lines(path)))
+    with blame(path):
+        stored = PortfolioFile.from_json(read_bytes(path, _MAX_BYTES))
         if stored.target is None:
             raise InputError(
                 "its target was made in Python; call your function with its configurations, or "

@@ -1,6 +1,7 @@
 """Which instances a target has, and which of them are kept for testing."""
 
 import hashlib
+import re
 from collections.abc import Callable, Sequence
 from glob import glob
 from pathlib import Path
@@ -8,11 +9,14 @@ from typing import Any, NamedTuple
 
 from pydantic import Field
 
-from l2o_envs.core.errors import InputError
-from l2o_envs.core.problem import OPTIMA
+from l2o_envs.core.errors import InputError, blame
+from l2o_envs.core.files import check_text, read_lines, read_start
+from l2o_envs.core.folders import OPENING_BYTES
+from l2o_envs.core.problem import visible_files
 from l2o_envs.core.settings import Settings
 
 Paths = Path | tuple[Path, ...]
+_LIST = re.compile(r".*\.(list|lst)|.*instances.*\.txt", re.IGNORECASE)
 
 
 class Options(Settings):
@@ -21,7 +25,8 @@ class Options(Settings):
     Attributes
     ----------
     instances, test_instances
-        Files, folders or patterns. Without the latter, a third of the former are held out.
+        Files, folders, patterns or lists of files. Without the latter, a third of the former are
+        held out.
     n, distribution
         The size and the family of generated instances.
     """
@@ -42,15 +47,15 @@ class Split(NamedTuple):
     test: Sequence[int]
 
 
-def split_files(options: Options, wanted: Callable[[Path], object] = bool) -> Split:
-    """The user's files, as absolute paths. Of a folder's, only the ``wanted`` ones count."""
+def split_files(options: Options, files_in: Callable[[Path], list[Path]] = visible_files) -> Split:
+    """The user's files, as absolute paths. ``files_in`` tells which of a folder's count."""
     if options.instances is None:
         raise InputError("there are no instances to tune on")
     if options.n or options.distribution:
         raise InputError("give instances, or n and a distribution, but not both")
-    training = _files(options.instances, wanted)
+    training = _files(options.instances, files_in)
     if options.test_instances is not None:
-        test = _files(options.test_instances, wanted)
+        test = _files(options.test_instances, files_in)
         if shared := set(training) & set(test):
             raise InputError(f"{min(shared)} is both a training and a test instance")
     elif len(training) == 1:  # fresh seeds are then all that a test can add
@@ -66,14 +71,45 @@ def split_files(options: Options, wanted: Callable[[Path], object] = bool) -> Sp
     return Split(paths, names, range(len(training)), range(len(training), len(paths)))
 
 
-def _files(sources: Paths, wanted: Callable[[Path], object]) -> list[Path]:
+def _files(sources: Paths, files_in: Callable[[Path], list[Path]]) -> list[Path]:
     found = []
     for source in [sources] if isinstance(sources, Path) else sources:
         if source.is_dir():
-            paths = [path for path in source.glob("[!.]*") if path.name != OPTIMA and wanted(path)]
+            paths = files_in(source)
+        elif source.is_file():
+            with blame(source):
+                paths = _listed(source) if _is_list(source) else [source]
         else:
-            paths = [source] if source.exists() else [*map(Path, glob(str(source), recursive=True))]  # noqa: PTH207
+            paths = [*map(Path, glob(str(source), recursive=True))]  # noqa: PTH207
         if not (files := sorted(path.resolve() for path in paths if path.is_file())):
             raise InputError(f"{source}: there is no instance file")
         found += files
     return list(dict.fromkeys(found))
+
+
+def _is_list(file: Path) -> bool:
+    """Whether a file names instances, as for irace and SMAC, rather than being one."""
+    if file.suffix.lower() != ".txt" or _LIST.fullmatch(file.name):
+        return bool(_LIST.fullmatch(file.name))
+    check_text(start := read_start(file, OPENING_BYTES))
+    lines = start.decode("utf-8-sig", errors="replace").splitlines()
+    paths = [path for line in lines if (path := _named(file, line))]
+    return 2 * sum(path.is_file() and path != file for path in paths) >= len(paths) > 0
+
+
+def _listed(file: Path) -> list[Path]:
+    paths = []
+    for number, line in enumerate(read_lines(file), 1):
+        if path := _named(file, line):
+            if not path.is_file():
+                raise InputError(
+                    f"line {number}: there is no file {str(path)[:200]!r}; a list of instances has "
+                    "one path a line, relative to the list"
+                )
+            paths.append(path)
+    return paths
+
+
+def _named(file: Path, line: str) -> Path | None:
+    name = line.strip().strip('"')
+    return None if not name or name.startswith("#") else file.parent / name

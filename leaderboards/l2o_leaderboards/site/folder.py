@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from l2o_envs.core.errors import InputError, blame
-from l2o_envs.core.files import check_writable, read_bytes, write_atomically
+from l2o_envs.core.files import check_writable, read_bytes, write_atomically, write_lines
 
 #: Lists what was written, as ``sha256sum`` would. A file that was edited since is the user's.
 MANIFEST = ".l2o-site"
@@ -52,4 +52,4 @@ def _is_listed(folder: Path, name: str, lines: set[str]) -> bool:
 
 
 def _write_lines(path: Path, lines: Iterable[str]) -> None:
-    write_atomically(path, "".join(f"{line}\n" for line in sorted(lines)).encode())
+    write_lines(path, sorted(lines))

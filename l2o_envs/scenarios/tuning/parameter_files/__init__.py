@@ -7,7 +7,7 @@ from typing import Any
 import ConfigSpace as cs
 
 from l2o_envs.core.errors import blame
-from l2o_envs.core.files import read_lines
+from l2o_envs.core.files import read_lines, read_text
 from l2o_envs.core.problem import PathLike
 from l2o_envs.scenarios.tuning.parameter_files.draft import Draft, Statement
 from l2o_envs.scenarios.tuning.parameter_files.expressions import statements
@@ -52,7 +52,7 @@ def read_space(
         draft.forbidden.append(Statement(f"forbidden {text!r}", text))
     if forbidden_file is not None:
         with blame(forbidden_file):
-            lines = statements(read_lines(Path(forbidden_file)))
+            lines = statements(read_text(Path(forbidden_file)).splitlines())
         draft.forbidden += [Statement(f"{forbidden_file}, {line}", text) for line, text in lines]
     with blame("defaults"):
         for name, value in (defaults or {}).items():

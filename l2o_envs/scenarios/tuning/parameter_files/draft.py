@@ -20,6 +20,8 @@ from l2o_envs.scenarios.tuning.space import MAX_PARAMETERS, Space, Value, Values
 
 #: ConfigSpace rounds the bounds of a real parameter to this many decimals.
 _DECIMALS = 13
+#: ConfigSpace overflows when it rounds a number near the largest float.
+_LARGEST = 1e290
 _DEFAULTS_TRIED = 4_000
 
 
@@ -137,6 +139,9 @@ class Draft:
         with _explained(self.source):
             if not self.parameters:
                 raise InputError("there are no parameters")
+            for name, item in self.parameters.items():
+                if any(isinstance(x, int | float) and abs(x) > _LARGEST for x in item.values()):
+                    raise InputError(f"the numbers of {name} must be within {_LARGEST:g}")
             document = self.rules | {"hyperparameters": list(self.parameters.values())}
             space = cs.ConfigurationSpace.from_serialized_dict(deepcopy(document))
         for name, item in self.parameters.items():

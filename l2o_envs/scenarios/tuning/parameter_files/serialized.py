@@ -1,12 +1,12 @@
 """ConfigSpace's own JSON and YAML, of present and earlier releases."""
 
-import json
-from collections.abc import Iterable
 from typing import Any
 
 import yaml
 
 from l2o_envs.core.errors import InputError, choose
+from l2o_envs.core.files import parse_json, unique_keys
+from l2o_envs.scenarios.files.yaml_text import SafeLoader, load_yaml
 from l2o_envs.scenarios.tuning.parameter_files.values import number
 
 _KEYS = dict.fromkeys(
@@ -17,15 +17,15 @@ _RENAMED = {"default": "default_value", "probabilities": "weights"}
 _NUMBERS = {"lower", "upper", "default_value", "mu", "sigma", "alpha", "beta"}
 
 
-class _Loader(yaml.SafeLoader):
+class _Loader(SafeLoader):  # type: ignore[misc]
     """Plain data only, and no key twice."""
 
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        _unique((str(key.value), None) for key, _ in node.value)
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        unique_keys((str(key.value), None) for key, _ in node.value)
         return super().construct_mapping(node, deep)
 
 
-def _listed(loader: _Loader, node: Any) -> list[Any]:
+def _listed(loader: _Loader, node: Any) -> Any:
     """A tuple, as which YAML's full dumper writes a space's lists of values."""
     return loader.construct_sequence(node)
 
@@ -35,31 +35,12 @@ _Loader.add_constructor("tag:yaml.org,2002:python/tuple", _listed)
 
 def read_json(text: str) -> dict[str, Any]:
     """A serialised space from JSON."""
-    try:
-        return _checked(json.loads(text, object_pairs_hook=_unique))
-    except json.JSONDecodeError as error:
-        raise InputError(f"line {error.lineno}: {error.msg}") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(str(error)) from None
+    return _checked(parse_json(text))
 
 
 def read_yaml(text: str) -> dict[str, Any]:
     """A serialised space from YAML."""
-    try:
-        return _checked(yaml.load(text, _Loader))
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
-            raise InputError(f"line {error.problem_mark.line + 1}: {error.problem}") from None
-        raise InputError(" ".join(str(error).split())) from None
-
-
-def _unique(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    table: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in table:
-            raise InputError(f"the key {key!r} is given twice")
-        table[key] = value
-    return table
+    return _checked(load_yaml(text, _Loader))
 
 
 def _checked(document: Any) -> dict[str, Any]:

@@ -10,7 +10,8 @@ from typing import Any
 from l2o_envs.core.arrays import Floats
 from l2o_envs.core.errors import InputError
 from l2o_envs.core.files import write_atomically
-from l2o_envs.core.problem import Instance
+from l2o_envs.core.folders import instance_files, read_each
+from l2o_envs.core.problem import Instance, visible_files
 from l2o_envs.scenarios.tuning.sources import Options, Split, split_files
 
 TRAINING, TEST, TEST_SEEDS = 48, 32, 4
@@ -68,8 +69,12 @@ def read_split(
     options: Options, read: Callable[[Path], object], wanted: Callable[[Path], object]
 ) -> Split:
     """The user's instances. All are read now, so that a bad file does not end a long run."""
-    files = split_files(options, wanted)
-    return files._replace(instances=list(map(read, files.instances)))
+
+    def files_in(folder: Path) -> list[Path]:
+        return instance_files(folder, visible_files(folder), wanted, "instance files of the target")
+
+    files = split_files(options, files_in)
+    return files._replace(instances=read_each(read, files.instances))
 
 
 def described[T](

@@ -11,6 +11,7 @@ from pydantic import Field, field_validator, model_validator
 from l2o_envs.core.arrays import Floats
 from l2o_envs.core.errors import InputError, blame, choose
 from l2o_envs.core.files import read_toml
+from l2o_envs.core.problem import visible_files
 from l2o_envs.core.settings import plain_errors
 from l2o_envs.scenarios.tuning.parameter_files import read_space
 from l2o_envs.scenarios.tuning.sources import Options, Split, split_files
@@ -178,7 +179,11 @@ def _split(described: Description, path: Path, options: Options) -> Split:
     if options.instances is None and options.test_instances is None:
         return NO_INSTANCES
     others = {path.resolve(), (folder / (described.features or path.name)).resolve()}
-    return split_files(options, lambda file: file.resolve() not in others)
+
+    def files_in(source: Path) -> list[Path]:
+        return [file for file in visible_files(source) if file.resolve() not in others]
+
+    return split_files(options, files_in)
 
 
 def _located(folder: Path, source: str) -> Path:
