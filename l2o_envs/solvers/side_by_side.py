@@ -21,6 +21,7 @@ from multiprocessing.connection import Connection, wait
 from typing import Any, cast
 
 import numpy as np
+from numba.core.compiler_lock import global_compiler_lock
 
 from l2o_envs.core.agents import DEFAULT_BUDGET, Answer, Budget, Interrupted
 from l2o_envs.core.errors import InputError
@@ -34,6 +35,14 @@ _PR_SET_PDEATHSIG = 1
 #: A fork has the imports, the instance and the kernels already. It is only safe on Linux.
 _CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
 _WARM_UP_SIZE, _WARM_UP_TICKS = 30, 3e6
+
+if hasattr(os, "register_at_fork"):
+    # Forked while another thread compiles or loads a kernel, a member would wait for it for ever.
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )
 
 
 class SideBySide(SerialSolver[Any]):

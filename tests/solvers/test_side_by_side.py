@@ -1,8 +1,11 @@
 import os
+import threading
+import time
 
 import numpy as np
 import psutil
 import pytest
+from numba.core.compiler_lock import global_compiler_lock
 
 import l2o_envs
 from l2o_envs import Budget, InputError
@@ -33,6 +36,24 @@ class Refusing:
 class Refuting:
     def decide(self, instance, seed, budget):
         return l2o_envs.Answer(None, infeasible=True)
+
+
+class Compiling:
+    def decide(self, instance, seed, budget):
+        with global_compiler_lock:
+            return l2o_envs.Answer(None, infeasible=True)
+
+
+def test_a_member_can_compile_although_another_thread_was_compiling():
+    def compile_slowly():
+        with global_compiler_lock:
+            begun.set()
+            time.sleep(0.5)
+
+    begun = threading.Event()
+    threading.Thread(target=compile_slowly).start()
+    begun.wait()
+    assert SideBySide(members=(Compiling(),)).run(CITIES, budget=Budget(seconds=30)).infeasible
 
 
 def test_at_a_tick_limit_the_best_of_the_members_run_alone_wins():
