@@ -39,18 +39,16 @@ from l2o_envs.scenarios.tuning.target import Target
 from l2o_envs.scenarios.tuning.targets.surrogate import STORED, fit_surrogate, save_surrogate
 from l2o_envs.scenarios.tuning.targets.surrogate_recording import held_out_accuracy, record_runs
 from l2o_leaderboards import VerificationError, evaluate, load_agent, load_boards
-from l2o_leaderboards.benchmark import PinnedSet
 from l2o_leaderboards.boards.changes import changes_since
 from l2o_leaderboards.boards.markdown import with_standings
 from l2o_leaderboards.boards.publishing import Results
 from l2o_leaderboards.boards.ranking import Board
 from l2o_leaderboards.catalog import BENCHMARKS
 from l2o_leaderboards.hardening.benchmarks import CONTESTS
-from l2o_leaderboards.mip.branching import store_references
-from l2o_leaderboards.mip.heuristics import record_lines
+from l2o_leaderboards.mip.branching import store_branching_lines
+from l2o_leaderboards.mip.heuristics import store_heuristic_lines
 from l2o_leaderboards.public_data import MissingDataError
 from l2o_leaderboards.references import (
-    DIGEST_LENGTH,
     FOLDER,
     Reference,
     read_references,
@@ -75,7 +73,7 @@ def references(
 ) -> None:
     """Solve a split's instances whose optimum is not proven, and keep what is better."""
     pinned = BENCHMARKS[benchmark].splits[split]
-    assert isinstance(pinned, PinnedSet)
+    assert isinstance(pinned)
     problem = BENCHMARKS[benchmark].problem
     solver = load_agent(agent, BENCHMARKS[benchmark].problem_name)
     rows = read_references(pinned.name) if (FOLDER / f"{pinned.name}.csv").exists() else []
@@ -86,7 +84,7 @@ def references(
             (answer,) = solver.solve([instance], seed, Budget(ticks, seconds))
             name = instance.name or f"#{index}"
             objective = problem.objective(instance, answer.solution)
-            row = Reference(name, instance.digest[:DIGEST_LENGTH], objective, answer.optimal)
+            row = Reference.of(name, instance, objective, answer.optimal)
             if index == len(rows):
                 rows.append(row)
             elif answer.optimal or not problem.reaches(instance, rows[index].objective, objective):
@@ -137,13 +135,13 @@ def _tune(target: Target, seed: int) -> Values:
 @app.command()
 def heuristic_lines(name: str) -> None:
     """Run default SCIP on a heuristic benchmark, or on bnb-heuristic-gisp-validation."""
-    record_lines(name)
+    store_heuristic_lines(name)
 
 
 @app.command()
 def branching_lines() -> None:
     """Run SCIP's own branching rules on bnb-branching-setcover."""
-    store_references()
+    store_branching_lines()
 
 
 @app.command()

@@ -23,7 +23,7 @@ from l2o_envs.scenarios.tuning.target import Target
 from l2o_envs.solvers.parameters import configuration_space
 from l2o_envs.solvers.vrp.neighborhoods import SIZES
 from l2o_leaderboards.tuning.tuner import tune
-from l2o_leaderboards.vrp.neighborhoods import mixed_instances
+from l2o_leaderboards.vrp_benchmarks import mixed_instances
 
 TRAINING, TEST = 240, 1
 #: Runs are noisy and few, so the races are too, and a rare large loss must count in full.
@@ -65,7 +65,7 @@ target = Target(
     name,
     Space(weights_space() if static else configuration_space(rule)),
     perform,
-    mixed_instances(0, len(numbers)),
+    mixed_instances(len(numbers), 0),
     list(map(str, numbers)),
     numbers[:TRAINING],
     numbers[TRAINING:],

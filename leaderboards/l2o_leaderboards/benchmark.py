@@ -13,7 +13,6 @@ from l2o_envs.core.errors import InputError, InvalidSolutionError, blame, choose
 from l2o_envs.core.problem import Instance, Task
 from l2o_envs.envs import rules_of
 from l2o_envs.problems import problem_named
-from l2o_leaderboards.references import read_references
 from l2o_leaderboards.scale import Metric, Scale
 
 #: Objectives this close are the same, summed in another order.
@@ -47,25 +46,6 @@ class Case(NamedTuple):
 
 #: Loads the first so many cases of a split, or with ``None`` all.
 Split = Callable[[int | None], list[Case]]
-
-
-@dataclass(frozen=True)
-class PinnedSet:
-    """A split whose instances are pinned, by hash, in the references file of that name."""
-
-    name: str
-    count: int
-    instances: Callable[[int], Sequence[Instance]]
-
-    def __call__(self, limit: int | None) -> list[Case]:
-        count, cases = min(limit or self.count, self.count), []
-        for row, instance in zip(
-            read_references(self.name)[:count], self.instances(count), strict=True
-        ):
-            if not instance.digest.startswith(row.digest):
-                raise InputError(f"{row.name} is not the instance that {self.name} pins")
-            cases.append(Case(row.name, instance, row.objective, row.proven))
-        return cases
 
 
 @dataclass(frozen=True)

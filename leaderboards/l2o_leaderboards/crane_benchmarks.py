@@ -6,17 +6,14 @@ from l2o_envs.core.random import spawn_seeds
 from l2o_envs.problems.cranes.generators import distributions
 from l2o_envs.problems.cranes.instance import CraneInstance
 from l2o_envs.problems.cranes.problem import CRANES
-from l2o_leaderboards.benchmark import Benchmark, PinnedSet
-from l2o_leaderboards.public_data import public_file
-from l2o_leaderboards.references import read_references
-from l2o_leaderboards.tsp_benchmarks import VALIDATION_SEED
+from l2o_leaderboards.benchmark import Benchmark
+from l2o_leaderboards.splits import (
+    VALIDATION_SEED,
+    PinnedSet,
+    public_split,
+)
 
 _SIZES = list(product((200, 250, 300, 2000, 2500, 3000), (4, 5, 8, 10)))
-
-
-def _public(count: int) -> list[CraneInstance]:
-    rows = read_references("cranes")[:count]
-    return [CRANES.read(public_file(f"qcsp/{row.name}.dat")) for row in rows]
 
 
 def _generated(count: int) -> list[CraneInstance]:
@@ -31,7 +28,7 @@ CRANE_BENCHMARK = Benchmark(
     "Jooken et al.'s 24 ships of 200 to 3,000 bays and 4 to 10 cranes, against a lower bound",
     "cranes",
     {
-        "test": PinnedSet("cranes", len(_SIZES), _public),
+        "test": public_split("cranes", len(_SIZES), CRANES, "qcsp/{}.dat"),
         "validation": PinnedSet("cranes-validation", len(_SIZES), _generated),
     },
 )

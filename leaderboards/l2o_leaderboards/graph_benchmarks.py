@@ -6,14 +6,15 @@ from l2o_envs.core.problem import Problem
 from l2o_envs.core.random import spawn_seeds
 from l2o_envs.problems.graph.instance import GraphInstance
 from l2o_envs.problems.graph.problem import MAXCUT, VERTEX_COVER
-from l2o_leaderboards.benchmark import Benchmark, PinnedSet
-from l2o_leaderboards.public_data import public_file
-from l2o_leaderboards.references import read_references
-from l2o_leaderboards.tsp_benchmarks import TEST_SEED, VALIDATION_SEED
+from l2o_leaderboards.benchmark import Benchmark
+from l2o_leaderboards.splits import (
+    generated_splits,
+    public_split,
+)
 
 
 def _graphs(
-    problem: Problem[GraphInstance], sizes: range, seed: int, count: int
+    problem: Problem[GraphInstance], sizes: range, count: int, seed: int
 ) -> list[GraphInstance]:
     """Each graph's seed also draws its size."""
     draw, seeds = problem.distribution("barabasi-albert"), spawn_seeds(seed, count).reshape(-1, 1)
@@ -23,18 +24,9 @@ def _graphs(
 def _generated(
     name: str, summary: str, problem: Problem[GraphInstance], sizes: range, counts: tuple[int, int]
 ) -> Benchmark:
-    graphs = partial(_graphs, problem, sizes)
-    splits = {
-        "test": PinnedSet(name, counts[0], partial(graphs, TEST_SEED)),
-        "validation": PinnedSet(f"{name}-validation", counts[1], partial(graphs, VALIDATION_SEED)),
-    }
+    splits = generated_splits(name, partial(_graphs, problem, sizes), *counts)
     summary = f"{counts[0]} Barabási-Albert graphs {summary}"
     return Benchmark(name, summary, problem.name, splits, tracks=True)
-
-
-def _gset(count: int) -> list[GraphInstance]:
-    rows = read_references("gset")[:count]
-    return [MAXCUT.read(public_file(f"graphs/gset/{row.name}.txt")) for row in rows]
 
 
 _SMALL, _LARGE = range(50, 101), range(1000, 1001)
@@ -46,7 +38,7 @@ GRAPH_BENCHMARKS = (
         "gset",
         "10 Gset graphs of 800 to 5,000 vertices, against the best known cuts",
         MAXCUT.name,
-        {"test": PinnedSet("gset", 10, _gset)},
+        {"test": public_split("gset", 10, MAXCUT, "graphs/gset/{}.txt")},
         tracks=True,
     ),
 )

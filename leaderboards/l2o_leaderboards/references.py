@@ -4,13 +4,14 @@ import csv
 import io
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from l2o_envs.core.files import write_atomically
+from l2o_envs.core.problem import Instance
 
 FOLDER = Path(__file__).with_name("references")
 PINS = FOLDER / "pins.csv"
-DIGEST_LENGTH = 12
+_DIGEST_LENGTH = 12
 
 
 class Reference(NamedTuple):
@@ -20,6 +21,11 @@ class Reference(NamedTuple):
     digest: str
     objective: float
     proven: bool
+
+    @classmethod
+    def of(cls, name: str, instance: Instance, objective: float, proven: bool = False) -> Self:
+        """The row of an instance."""
+        return cls(name, instance.digest[:_DIGEST_LENGTH], objective, proven)
 
 
 def read_references(name: str) -> list[Reference]:

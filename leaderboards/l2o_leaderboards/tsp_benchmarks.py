@@ -9,24 +9,23 @@ from l2o_envs.core.files import read_lines
 from l2o_envs.problems.tsp.generators import standard_set
 from l2o_envs.problems.tsp.instance import TSPInstance
 from l2o_envs.problems.tsp.problem import TSP
-from l2o_leaderboards.benchmark import Benchmark, PinnedSet
+from l2o_leaderboards.benchmark import Benchmark
 from l2o_leaderboards.public_data import public_file
-from l2o_leaderboards.references import read_references
+from l2o_leaderboards.splits import (
+    TEST_SEED,
+    PinnedSet,
+    generated_splits,
+    public_split,
+)
 
-#: The seeds of the literature's sets, which our own sets use too.
-TEST_SEED, VALIDATION_SEED = 1234, 4321
 _SHIFTS = ("clustered", "explosion", "implosion", "expansion", "cluster", "grid", "uniform")
 
 
-def _uniform(n: int, count: int, validation_count: int) -> dict[str, PinnedSet]:
-    validation = partial(standard_set, n, seed=VALIDATION_SEED)
-    return {
-        "test": PinnedSet(f"tsp{n}", count, partial(standard_set, n, seed=TEST_SEED)),
-        "validation": PinnedSet(f"tsp{n}-validation", validation_count, validation),
-    }
+def _uniform(n: int, count: int, validation_count: int) -> dict[str]:
+    return generated_splits(f"tsp{n}", partial(standard_set, n), count, validation_count)
 
 
-def _routing(name: str, summary: str, splits: Mapping[str, PinnedSet]) -> Benchmark:
+def _routing(name: str, summary: str, splits: Mapping[str]) -> Benchmark:
     return Benchmark(name, summary, "tsp", splits, tracks=True)
 
 
@@ -36,7 +35,7 @@ def _standard(n: int) -> Benchmark:
     return _routing(f"tsp{n}", f"1,000 uniform instances of {n} cities", splits)
 
 
-def _shifted(seed: int, count: int) -> list[TSPInstance]:
+def _shifted(count: int, seed: int) -> list[TSPInstance]:
     """The distributions in turn, so that the first few instances are a sample of them all."""
     sets = [TSP.generate(100, count, name, seed + i) for i, name in enumerate(_SHIFTS)]
     return [sets[i % len(sets)][i // len(sets)] for i in range(count)]
@@ -46,11 +45,6 @@ def _tsp500(count: int) -> Sequence[TSPInstance]:
     """Each line has the coordinates, the word ``output``, and a tour."""
     lines = read_lines(public_file("tsp500/tsp500_concorde_16.54581.txt"))[:count]
     return [TSPInstance(np.array(line.split()[:1000], float).reshape(-1, 2)) for line in lines]
-
-
-def _tsplib(count: int) -> list[TSPInstance]:
-    names = [row.name for row in read_references("tsplib")[:count]]
-    return [TSP.read(public_file(f"tsplib/{name}.tsp")) for name in names]
 
 
 TSP_BENCHMARKS = (
@@ -66,12 +60,7 @@ TSP_BENCHMARKS = (
     _routing(
         "tsp100-shift",
         "700 instances of 100 cities: Gaussian clusters and the six CTAS families",
-        {
-            "test": PinnedSet("tsp100-shift", 700, partial(_shifted, TEST_SEED)),
-            "validation": PinnedSet(
-                "tsp100-shift-validation", 70, partial(_shifted, VALIDATION_SEED)
-            ),
-        },
+        generated_splits("tsp100-shift", _shifted, 700, 70),
     ),
     _routing(
         "tsp500",
@@ -83,6 +72,6 @@ TSP_BENCHMARKS = (
     _routing(
         "tsplib",
         "33 EUC_2D instances of TSPLIB, of 51 to 1,002 cities",
-        {"test": PinnedSet("tsplib", 33, _tsplib)},
+        {"test": public_split("tsplib", 33, TSP, "tsplib/{}.tsp")},
     ),
 )

@@ -19,7 +19,7 @@ from l2o_envs.scenarios.hardening.opponents import Solving
 from l2o_envs.scenarios.hardening.setup import load_yardstick
 from l2o_envs.scenarios.hardening.yardstick import Yardstick
 from l2o_leaderboards.benchmark import Benchmark, Case
-from l2o_leaderboards.references import DIGEST_LENGTH, Reference, read_references
+from l2o_leaderboards.references import Reference, read_references
 
 CITIES, ITEMS = 50, 30
 _SEEDS = {"test": 7101, "validation": 7102, "uniform": 7103}
@@ -76,8 +76,7 @@ class Contest:
     def measure_uniform(self, count: int) -> list[Reference]:
         """Score unedited instances, as the rows of the references file."""
         return [
-            Reference(case.name, case.digest[:DIGEST_LENGTH], case.score([]), proven=False)
-            for case in self._draw("uniform", count)
+            Reference.of(case.name, case, case.score([])) for case in self._draw("uniform", count)
         ]
 
     def uniform(self) -> list[float]:

@@ -9,9 +9,13 @@ from l2o_envs.envs.bnb_branching import BnBBranching
 from l2o_envs.problems.mip.problem import MIP
 from l2o_envs.solvers.mip.running import Solve
 from l2o_envs.solvers.mip.tree_search import Control, Decide, TreeSearch
-from l2o_leaderboards.benchmark import Benchmark, Case, PinnedSet
-from l2o_leaderboards.references import DIGEST_LENGTH, Reference, read_references, write_references
-from l2o_leaderboards.tsp_benchmarks import TEST_SEED, VALIDATION_SEED
+from l2o_leaderboards.benchmark import Benchmark, Case
+from l2o_leaderboards.references import Reference, read_references, write_references
+from l2o_leaderboards.splits import (
+    TEST_SEED,
+    VALIDATION_SEED,
+    PinnedSet,
+)
 
 NAME = "bnb-branching-setcover"
 #: A hundred times what pseudocost branching takes, so that only a very poor rule is cut off.
@@ -60,7 +64,7 @@ def _lines(cases: Sequence[Case]) -> Mapping[str, Sequence[float]]:
     }
 
 
-def store_references() -> None:
+def store_branching_lines() -> None:
     """Run SCIP's own rules again."""
     for name, pinned, rule in (
         (_VALIDATION.name, _VALIDATION, "pscost"),
@@ -68,13 +72,7 @@ def store_references() -> None:
         (_RELIABILITY, _TEST, "relpscost"),
     ):
         solves = enumerate(cast(list[Solve], pinned.instances(pinned.count)))
-        write_references(
-            name,
-            [
-                Reference(f"#{k}", x.digest[:DIGEST_LENGTH], scip_nodes(x, rule), False)
-                for k, x in solves
-            ],
-        )
+        write_references(name, [Reference.of(f"#{k}", x, scip_nodes(x, rule)) for k, x in solves])
 
 
 BRANCHING_BENCHMARK = Benchmark(

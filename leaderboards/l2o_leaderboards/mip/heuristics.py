@@ -5,16 +5,17 @@ from functools import partial
 from typing import Any, ClassVar
 
 from l2o_envs.envs.bnb_heuristic import BUDGET, BnBHeuristic
-from l2o_envs.problems.mip.instance import MIPInstance
 from l2o_envs.problems.mip.problem import MIP
 from l2o_envs.solvers.mip.heuristics import DefaultHeuristics
 from l2o_envs.solvers.mip.running import Solve
 from l2o_envs.solvers.mip.tree_search import Control
-from l2o_leaderboards.benchmark import Benchmark, Case, PinnedSet
+from l2o_leaderboards.benchmark import Benchmark, Case
 from l2o_leaderboards.mip.harvest import best_harvest
 from l2o_leaderboards.mip.miplib import miplib, miplib_optima
-from l2o_leaderboards.references import DIGEST_LENGTH, Reference, read_references, write_references
-from l2o_leaderboards.tsp_benchmarks import TEST_SEED, VALIDATION_SEED
+from l2o_leaderboards.references import Reference, read_references, write_references
+from l2o_leaderboards.splits import (
+    generated_splits,
+)
 
 _GISP, _MIPLIB = "bnb-heuristic-gisp", "bnb-heuristic-miplib"
 _MIPLIB_BUDGET = 10_000
@@ -40,16 +41,8 @@ LINES = {
 }
 
 
-def _harvests(seed: int, count: int) -> Sequence[MIPInstance]:
-    return MIP.generate(100, count, distribution="gisp", seed=seed)
-
-
-_HARVESTS = {
-    _GISP: PinnedSet(_GISP, 60, partial(_harvests, TEST_SEED)),
-    f"{_GISP}-validation": PinnedSet(
-        f"{_GISP}-validation", 20, partial(_harvests, VALIDATION_SEED)
-    ),
-}
+_FORESTS = partial(MIP.generate, 100, distribution="gisp")
+_HARVESTS = {split.name: split for split in generated_splits(_GISP, _FORESTS, 60, 20).values()}
 
 
 def solves(name: str, limit: int | None = None) -> dict[str, Solve]:
@@ -61,20 +54,18 @@ def solves(name: str, limit: int | None = None) -> dict[str, Solve]:
     return {x.name: Solve(x.instance, BUDGET, k, x.reference) for k, x in enumerate(pinned)}
 
 
-def record_lines(name: str, watch: Callable[[str], object] = print) -> None:
+def store_heuristic_lines(name: str, watch: Callable[[str], object] = print) -> None:
     """Find and store the best known objectives and the reference lines of one of those sets."""
     if pinned := _HARVESTS.get(name):
         programs: Sequence[Any] = pinned.instances(pinned.count)
-        write_references(name, (_row(f"#{k}", x, best_harvest(x)) for k, x in enumerate(programs)))
+        write_references(
+            name, (Reference.of(f"#{k}", x, best_harvest(x)) for k, x in enumerate(programs))
+        )
     cases = solves(name)
     for ending, (label, rules) in LINES.items():
-        rows = [_row(key, case, rules.replay(case, [0])) for key, case in cases.items()]
+        rows = [Reference.of(key, case, rules.replay(case, [0])) for key, case in cases.items()]
         write_references(f"{name}-{ending}", rows)
         watch(f"{name}, {label}: {sum(row.objective for row in rows) / len(rows):.4f}")
-
-
-def _row(name: str, instance: MIPInstance | Solve, objective: float) -> Reference:
-    return Reference(name, instance.digest[:DIGEST_LENGTH], objective, False)
 
 
 def _line(name: str, ending: str, count: int) -> list[float]:

@@ -1,1 +1,0 @@
-"""The benchmarks on vehicle routing."""
