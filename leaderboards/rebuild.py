@@ -48,12 +48,7 @@ from l2o_leaderboards.hardening.benchmarks import CONTESTS
 from l2o_leaderboards.mip.branching import store_branching_lines
 from l2o_leaderboards.mip.heuristics import store_heuristic_lines
 from l2o_leaderboards.public_data import MissingDataError
-from l2o_leaderboards.references import (
-    FOLDER,
-    Reference,
-    read_references,
-    write_references,
-)
+from l2o_leaderboards.references import FOLDER, Reference, read_references, write_references
 
 HERE = Path(__file__).parent
 

@@ -14,7 +14,7 @@ print("| Target | | Work | CPU seconds |")
 for folder in sys.argv[1:]:
     result = json.loads(Path(folder, "result.json").read_text())
     target = load_target(result["target"])
-    default = target.space.decode(target.space.default)
+    default = target.space.default_values
     for name, values in ("default", default), ("tuned", result["configurations"][0]):
         runs = [(target.instances[run.instance], run.seed) for run in target.test_runs(values)]
         target.perform(values, *runs[0], target.cutoff)  # loads the compiled code

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
 from l2o_envs.core.arrays import Array, Observation
-from l2o_envs.core.errors import InputError
+from l2o_envs.core.errors import InputError, check_positive
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,8 @@ class Budget:
     target: float | None = None
 
     def __post_init__(self) -> None:
-        for name, limit in ("ticks", self.ticks), ("seconds", self.seconds):
-            if limit is not None and not 0 < limit < math.inf:
-                raise InputError(f"{name} must be a positive number, not {limit}")
+        check_positive("ticks", self.ticks)
+        check_positive("seconds", self.seconds)
         if self.target is not None and not math.isfinite(self.target):
             raise InputError(f"the target must be a finite number, not {self.target}")
 

@@ -1,5 +1,6 @@
 """Errors whose message is meant for the user."""
 
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -44,6 +45,12 @@ def whole_number(name: str, value: object, low: int, high: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         raise InputError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}")
     return int(value)
+
+
+def check_positive(name: str, value: float | None) -> None:
+    """Refuse an argument that is given, unless it is a finite number above 0."""
+    if value is not None and not 0 < value < math.inf:
+        raise InputError(f"{name} must be a positive number, not {value}")
 
 
 def require(module: str, *, extra: str) -> None:

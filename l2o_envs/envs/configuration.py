@@ -12,7 +12,7 @@ from gymnasium import spaces
 from l2o_envs.core.arrays import Floats, Observation
 from l2o_envs.core.boxes import Step, box, checked_actions
 from l2o_envs.core.environment import Environment, NoEpisodeError, since_reset
-from l2o_envs.core.errors import InputError, choose, whole_number
+from l2o_envs.core.errors import InputError, check_positive, choose, whole_number
 from l2o_envs.core.parallel import Workers
 from l2o_envs.core.problem import PathLike, Task
 from l2o_envs.scenarios.scenario import Outcome, Run
@@ -137,8 +137,7 @@ class Configuration(Environment):
         target = self._given = load_target(target, **options)
         if choose("split", split, {"test": False, "validation": True}):
             target = target.for_validation()
-        if budget is not None and not 0 < budget < math.inf:
-            raise InputError(f"the budget must be a positive number, not {budget}")
+        check_positive("the budget", budget)
         self._target, self._workers = target, Workers(jobs, cluster)
         self.brief = brief = Brief(
             target.space,

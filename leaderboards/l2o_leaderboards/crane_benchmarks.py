@@ -7,11 +7,7 @@ from l2o_envs.problems.cranes.generators import distributions
 from l2o_envs.problems.cranes.instance import CraneInstance
 from l2o_envs.problems.cranes.problem import CRANES
 from l2o_leaderboards.benchmark import Benchmark
-from l2o_leaderboards.splits import (
-    VALIDATION_SEED,
-    PinnedSet,
-    public_split,
-)
+from l2o_leaderboards.splits import VALIDATION_SEED, PinnedSet, public_split
 
 _SIZES = list(product((200, 250, 300, 2000, 2500, 3000), (4, 5, 8, 10)))
 

@@ -7,10 +7,7 @@ from l2o_envs.core.random import spawn_seeds
 from l2o_envs.problems.graph.instance import GraphInstance
 from l2o_envs.problems.graph.problem import MAXCUT, VERTEX_COVER
 from l2o_leaderboards.benchmark import Benchmark
-from l2o_leaderboards.splits import (
-    generated_splits,
-    public_split,
-)
+from l2o_leaderboards.splits import generated_splits, public_split
 
 
 def _graphs(

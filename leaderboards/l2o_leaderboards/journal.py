@@ -8,11 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from filelock import FileLock, Timeout
-
-from l2o_envs.core.errors import InputError, blame
+from l2o_envs.core.errors import blame
 from l2o_envs.core.files import write_atomically
 from l2o_envs.core.json_lines import read_records, resume_after
+from l2o_envs.core.locks import exclusively
 from l2o_envs.core.settings import StoredFormat
 from l2o_leaderboards.batches import Played
 
@@ -60,19 +59,14 @@ class Journal:
 @contextmanager
 def open_journal(path: Path, run: str, code: str) -> Iterator[Journal]:
     """Hold a journal against other processes. One that stays empty is removed."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(path.with_name(f".{path.name}.lock"))
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"{path}: another process is running this benchmark") from None
-    try:
-        with path.open("a+b") as file:
-            with blame(path):
-                journal = Journal(file, run, code)
-            yield journal
-    finally:
-        if path.exists() and not path.stat().st_size:
-            path.unlink()
-        Path(lock.lock_file).unlink(missing_ok=True)
-        lock.release()
+    lock = path.with_name(f".{path.name}.lock")
+    with exclusively(lock, f"{path}: another process is running this benchmark"):
+        try:
+            with path.open("a+b") as file:
+                with blame(path):
+                    journal = Journal(file, run, code)
+                yield journal
+        finally:
+            if path.exists() and not path.stat().st_size:
+                path.unlink()
+            lock.unlink(missing_ok=True)

@@ -4,9 +4,7 @@ from functools import partial
 
 from l2o_envs.problems.knapsack.problem import KNAPSACK
 from l2o_leaderboards.benchmark import Benchmark
-from l2o_leaderboards.splits import (
-    generated_splits,
-)
+from l2o_leaderboards.splits import generated_splits
 
 _MIXED = partial(KNAPSACK.generate, 50, distribution="mixed")
 

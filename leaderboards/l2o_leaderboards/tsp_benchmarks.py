@@ -11,12 +11,7 @@ from l2o_envs.problems.tsp.instance import TSPInstance
 from l2o_envs.problems.tsp.problem import TSP
 from l2o_leaderboards.benchmark import Benchmark
 from l2o_leaderboards.public_data import public_file
-from l2o_leaderboards.splits import (
-    TEST_SEED,
-    PinnedSet,
-    generated_splits,
-    public_split,
-)
+from l2o_leaderboards.splits import TEST_SEED, PinnedSet, generated_splits, public_split
 
 _SHIFTS = ("clustered", "explosion", "implosion", "expansion", "cluster", "grid", "uniform")
 

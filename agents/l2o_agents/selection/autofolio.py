@@ -16,12 +16,7 @@ from pydantic import Field, field_validator
 from l2o_agents.selection import SELECTORS
 from l2o_agents.selection.estimators import KINDS
 from l2o_agents.selection.selector import Selector
-from l2o_agents.selection.stored import (
-    prefixed,
-    section,
-    settings_array,
-    stored_settings,
-)
+from l2o_agents.selection.stored import prefixed, section, settings_array, stored_settings
 from l2o_baselines import BASELINES
 from l2o_envs.core.arrays import Array, Floats, Ints
 from l2o_envs.core.errors import choose
@@ -98,7 +93,7 @@ class AutoFolio(Selector):
         target = selector_target(table, self.settings.folds, self.settings.runs, self.seed)
         configurator = resolve_name(_CONFIGURATORS[self.settings.configurator])()
         found = _play(configurator, Configuration(target), self.seed, self.watch)
-        return _recipe(min(target.space.decode(target.space.default), found, key=target.score))
+        return _recipe(min(target.space.default_values, found, key=target.score))
 
     @property
     def needed_columns(self) -> Ints:

@@ -11,10 +11,7 @@ import numpy as np
 
 from l2o_agents.models import Model
 from l2o_agents.selection.inputs import check_same_choices, feature_rows
-from l2o_agents.selection.stored import (
-    settings_array,
-    stored_settings,
-)
+from l2o_agents.selection.stored import settings_array, stored_settings
 from l2o_envs.core.arrays import Array, Floats, Ints, Observation
 from l2o_envs.core.errors import InputError
 from l2o_envs.core.settings import Settings, plain_errors

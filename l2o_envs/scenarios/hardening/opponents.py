@@ -11,7 +11,7 @@ from l2o_envs.core.errors import InputError, blame
 from l2o_envs.scenarios.editing import EDITORS, editor_of
 from l2o_envs.scenarios.editing.editor import Editor
 from l2o_envs.scenarios.editing.posing import Editing
-from l2o_envs.scenarios.race import race
+from l2o_envs.scenarios.race import prove, race
 from l2o_envs.scenarios.scenario import Outcome, Run
 from l2o_envs.scenarios.tuning.catalog import TARGETS, is_description, load_target
 from l2o_envs.scenarios.tuning.portfolio_file import portfolio_path, read_portfolio
@@ -110,15 +110,8 @@ class Proving(Solving):
         return [_proof(cast(Hashable, self.solver), instance, cap)] * len(seeds)
 
 
-@lru_cache(maxsize=16)
-def _proof(solver: Solver, instance: Any, cap: float) -> Outcome:
-    """A solver that runs out of memory counts as one that runs out of time."""
-    (answer,) = solver.solve([instance], 0, Budget(cap))
-    ticks = float(cast(int, answer.ticks)) if answer.optimal else math.inf
-    return Outcome(ticks, ticks).under(cap)
-
-
 Opponent = Configured | Solving
+_proof = lru_cache(maxsize=16)(prove)
 #: Members' seeds are this far apart.
 _SLOT_SEEDS = 4 * TRAINING_SEEDS
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
-from l2o_envs.core.errors import InputError, choose
+from l2o_envs.core.errors import InputError, check_positive, choose
 from l2o_envs.scenarios.editing.editor import Editor
 from l2o_envs.scenarios.hardening.gauge import Gauge, Tally
 from l2o_envs.scenarios.hardening.opponents import (
@@ -61,8 +61,7 @@ class Yardstick(Gauge):
             raise InputError("the opponent and the rival solve different problems")
         if self.rival and _unit(self.rival) != _unit(self.opponent):
             raise InputError(f"the rival counts {_unit(self.rival)}, not {_unit(self.opponent)}")
-        if self.cutoff is not None and not 0 < self.cutoff < math.inf:
-            raise InputError(f"the cutoff must be a positive number, not {self.cutoff}")
+        check_positive("the cutoff", self.cutoff)
         if (self.cutoff or 0) > (own := _own_cutoff(self.opponent) or math.inf):
             raise InputError(f"the cutoff is beyond the target's own of {own:g}; raise that one")
 

@@ -2,10 +2,11 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from l2o_envs.core.errors import InputError
 from l2o_envs.core.problem import PathLike
-from l2o_envs.scenarios.catalog import RECORDED, load_scenario
+from l2o_envs.scenarios.catalog import RECORDED, has_runs, load_scenario
 from l2o_envs.scenarios.instance_space.fitting import USUAL_FEATURES, Features, fit_space
 from l2o_envs.scenarios.instance_space.space import SPACE_FILE, InstanceSpace
 from l2o_envs.scenarios.selection import LiveScenario
@@ -33,6 +34,16 @@ def load_space(source: InstanceSpace | PathLike) -> InstanceSpace:
             f"our scenarios: {', '.join(RECORDED)}"
         )
     return InstanceSpace.load(source)
+
+
+def stored_space(source: Any) -> InstanceSpace | None:
+    """The space that a source is, unless it is a scenario, whose folder may hold its space too."""
+    if isinstance(source, str | os.PathLike):
+        if source in RECORDED or (Path(source).is_dir() and has_runs(Path(source))):
+            return None
+        if Path(source).suffix.lower() == ".json":
+            return InstanceSpace.load(source)
+    return load_space(source) if is_space(source) else None
 
 
 def origin_of(space: InstanceSpace) -> type[LiveScenario] | None:

@@ -14,12 +14,12 @@ from itertools import takewhile
 from pathlib import Path
 from typing import BinaryIO
 
-from filelock import FileLock, Timeout
 from pydantic import NonNegativeFloat
 
 from l2o_envs.core.errors import InputError, blame
 from l2o_envs.core.files import check_writable
 from l2o_envs.core.json_lines import Record, read_records, resume_after
+from l2o_envs.core.locks import exclusively
 from l2o_envs.core.settings import Settings, StoredFormat
 from l2o_envs.scenarios.scenario import Outcome, Run
 from l2o_envs.scenarios.tuning.portfolio_file import StoredValues
@@ -92,11 +92,7 @@ def kept_history(folder: Path, target: Target) -> Iterator[int]:
     """
     path = folder / HISTORY
     check_writable(path)
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"{folder}: another process is tuning there") from None
+    lock = exclusively(folder / ".lock", f"{folder}: another process is tuning there")
     with lock, path.open("a+b") as file:
         records, old = _read(path, target)
         if (streak := failure_streak(old)) >= OUTAGE:

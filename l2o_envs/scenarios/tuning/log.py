@@ -56,7 +56,7 @@ class Log:
     def __init__(self, brief: Brief) -> None:
         self.brief, self.spent = brief, 0.0
         self.entries: list[Entry] = []
-        default = brief.space.decode(brief.space.default)
+        default = brief.space.default_values
         self.slots: list[Values | None] = [default, *[None] * (brief.slots - 1)]
         self.points = np.tile(brief.space.default, (brief.slots, 1))
         self.promotions = [(0.0, 0, default)]

@@ -77,6 +77,11 @@ class Space:
     def __len__(self) -> int:
         return len(self.names)
 
+    @property
+    def default_values(self) -> Values:
+        """The default configuration."""
+        return self.decode(self.default)
+
     def snap(self, points: ArrayLike) -> Floats:
         """The points that stand for the same configurations as some others."""
         numbers = self._numbers(points)

@@ -15,7 +15,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from l2o_envs.core.arrays import Floats
-from l2o_envs.core.errors import InputError, InvalidSolutionError
+from l2o_envs.core.errors import InputError, InvalidSolutionError, check_positive
 from l2o_envs.core.parallel import ALONE, Workers
 from l2o_envs.scenarios.editing.posing import Editing
 from l2o_envs.scenarios.scenario import PENALTY, Outcome, Run, Scenario
@@ -110,9 +110,8 @@ class Target(Scenario):
             raise InputError(f"{self.name} needs instances both to tune on and to test on")
         if len(set(self.names)) < len(self.names):  # a history knows instances by their names
             raise InputError(f"two instances of {self.name} have the same name")
-        for what, value in ("budget", self.budget), ("cutoff", self.cutoff):
-            if value is not None and not 0 < value < math.inf:
-                raise InputError(f"the {what} must be a positive number, not {value}")
+        check_positive("the budget", self.budget)
+        check_positive("the cutoff", self.cutoff)
 
     def __repr__(self) -> str:
         return f"Target({self.name!r}, {len(self.space)} parameters)"
@@ -127,7 +126,7 @@ class Target(Scenario):
     @cached_property
     def digest(self) -> str:
         """A hash of what decides the outcomes."""
-        parameters = self.space.names, self.space.decode(self.space.default)
+        parameters = self.space.names, self.space.default_values
         facts = self.version, parameters, self.cutoff, list(self.names), list(self.test)
         return hashlib.sha256(repr(facts).encode()).hexdigest()
 

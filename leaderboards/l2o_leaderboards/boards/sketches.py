@@ -90,7 +90,7 @@ def _configurations(figure: Figure, benchmark: Benchmark, submission: Submission
     # A case would run the default configuration on every test instance, for its baseline.
     space = load_target(episode.instance.rpartition("#")[0]).space
     members = cast(list[dict[str, Any]], episode.solution)
-    columns = [space.decode(space.default), *members]
+    columns = [space.default_values, *members]
     points = np.array([space.encode(values) for values in columns])
     moved = np.abs(points - points[0]).sum(axis=0)
     shown = np.sort(np.argsort(-moved, kind="stable")[: min(_ROWS, np.count_nonzero(moved))])

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock, Timeout
 lazy from matplotlib.figure import Figure
 lazy from matplotlib.patches import Rectangle
 
 from l2o_envs.core.errors import InputError
 from l2o_envs.core.files import check_writable, write_atomically
+from l2o_envs.core.locks import exclusively
 from l2o_envs.core.parallel import Workers
 from l2o_envs.core.problem import OPTIMA
 from l2o_envs.scenarios.editing.editor import Editor
@@ -32,13 +32,8 @@ _FRAME: dict[str, Any] = {"facecolor": "#f3f4f6", "zorder": 0}
 def claimed(folder: Path) -> Iterator[None]:
     """Make sure that a folder can be written, is empty, and is filled by no other process."""
     check_writable(folder / ".lock")
-    folder.mkdir(parents=True, exist_ok=True)
     _check_empty(folder)
-    try:
-        lock = FileLock(folder / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"{folder}: another process is writing there") from None
-    with lock:
+    with exclusively(folder / ".lock", f"{folder}: another process is writing there"):
         _check_empty(folder)
         yield
 

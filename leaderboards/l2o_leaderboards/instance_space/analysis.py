@@ -1,6 +1,5 @@
 """From a user's arguments to an instance space and its report."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from l2o_envs.core.errors import InputError, blame
 from l2o_envs.core.problem import PathLike
 from l2o_envs.problems import problem_of
-from l2o_envs.scenarios.catalog import RECORDED, has_runs, load_scenario
+from l2o_envs.scenarios.catalog import load_scenario
 from l2o_envs.scenarios.editing import editor_of
 from l2o_envs.scenarios.files.assembly import Objective
 from l2o_envs.scenarios.instance_space.fitting import USUAL_FEATURES, Features, fit_space
@@ -18,7 +17,8 @@ from l2o_envs.scenarios.instance_space.placing import (
     place_features,
     place_instances,
 )
-from l2o_envs.scenarios.instance_space.space import SPACE_FILE, InstanceSpace
+from l2o_envs.scenarios.instance_space.sources import stored_space
+from l2o_envs.scenarios.instance_space.space import InstanceSpace
 from l2o_envs.scenarios.table import RunTable
 from l2o_leaderboards.instance_space.report import SpaceReport
 
@@ -62,7 +62,7 @@ def analyze_space(
     """
     if within is not None and threshold is not None:
         raise InputError("give within or a threshold, not both")
-    space = _earlier(scenario)
+    space = stored_space(scenario)
     if space is None:
         source: Any = scenario
         options: Any = {"features": features, "cutoff": cutoff, "objective": objective}
@@ -85,15 +85,6 @@ def analyze_space(
     if out is not None:
         report.write(out)
     return report
-
-
-def _earlier(source: object) -> InstanceSpace | None:
-    if not isinstance(source, str | os.PathLike) or source in RECORDED:
-        return source if isinstance(source, InstanceSpace) else None
-    path = Path(source)
-    # A scenario's own folder may also be where its report went.
-    alone = (path / SPACE_FILE).is_file() and not has_runs(path)
-    return InstanceSpace.load(path) if alone or path.suffix.lower() == ".json" else None
 
 
 def _features(table: RunTable | None, instances: Any, problem: str | None) -> Features:

@@ -11,11 +11,7 @@ from l2o_envs.solvers.mip.running import Solve
 from l2o_envs.solvers.mip.tree_search import Control, Decide, TreeSearch
 from l2o_leaderboards.benchmark import Benchmark, Case
 from l2o_leaderboards.references import Reference, read_references, write_references
-from l2o_leaderboards.splits import (
-    TEST_SEED,
-    VALIDATION_SEED,
-    PinnedSet,
-)
+from l2o_leaderboards.splits import TEST_SEED, VALIDATION_SEED, PinnedSet
 
 NAME = "bnb-branching-setcover"
 #: A hundred times what pseudocost branching takes, so that only a very poor rule is cut off.

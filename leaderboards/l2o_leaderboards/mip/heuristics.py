@@ -13,9 +13,7 @@ from l2o_leaderboards.benchmark import Benchmark, Case
 from l2o_leaderboards.mip.harvest import best_harvest
 from l2o_leaderboards.mip.miplib import miplib, miplib_optima
 from l2o_leaderboards.references import Reference, read_references, write_references
-from l2o_leaderboards.splits import (
-    generated_splits,
-)
+from l2o_leaderboards.splits import generated_splits
 
 _GISP, _MIPLIB = "bnb-heuristic-gisp", "bnb-heuristic-miplib"
 _MIPLIB_BUDGET = 10_000

@@ -5,10 +5,7 @@ from functools import cache, partial
 from l2o_envs.envs.feasibility_pump import BUDGET, Pumping
 from l2o_envs.problems.mip.problem import MIP
 from l2o_leaderboards.benchmark import Benchmark, Case
-from l2o_leaderboards.splits import (
-    TEST_SEED,
-    VALIDATION_SEED,
-)
+from l2o_leaderboards.splits import TEST_SEED, VALIDATION_SEED
 
 #: Each split's seed and number of programs.
 _SPLITS = {"test": (TEST_SEED, 200), "validation": (VALIDATION_SEED, 50)}

@@ -33,7 +33,7 @@ class Change(NamedTuple):
 def changes(log: Log) -> list[Change]:
     """Go from the default to the incumbent, each time by the change that helps most."""
     space, goal = log.brief.space, log.points[0]
-    before, after = space.decode(space.default), log.incumbents[0]
+    before, after = space.default_values, log.incumbents[0]
     left = [c for c, name in enumerate(space.names) if before.get(name) != after.get(name)]
     if not left or not log.entries:
         return []

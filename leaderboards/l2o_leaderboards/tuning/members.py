@@ -25,7 +25,7 @@ class Member(NamedTuple):
 
 def members_of(target: Target, configurations: Sequence[Values], workers: Workers) -> list[Member]:
     """Describe a portfolio's members. It takes no runs beyond those that score the portfolio."""
-    default = target.space.decode(target.space.default)
+    default = target.space.default_values
     firsts = [configurations[: slot + 1] for slot in range(len(configurations))]
     winners = np.array([target.test_costs(first, workers) for first in firsts]).argmin(axis=0)
     finished = [outcome.finished for outcome in target.test_outcomes(configurations, workers)]

@@ -124,7 +124,7 @@ def report_on(
     target: Target, sitting: Sitting, log: Log, workers: Workers, selector: Selector | None = None
 ) -> Report:
     """Run the test instances, and sum an episode up."""
-    default = target.test_costs([target.space.decode(target.space.default)], workers)
+    default = target.test_costs([target.space.default_values], workers)
     tuned = target.test_costs(log.incumbents, workers)
     # A lone test instance leaves only its seeds to draw from.
     rows = len(target.test) if len(target.test) > 1 else len(default)
@@ -187,7 +187,7 @@ def _spending(log: Log) -> dict[str, float]:
 def _failures(target: Target, log: Log) -> dict[str, int]:
     """Failures are of one kind if their first lines are the same. Those of test runs come first."""
     reports = [entry.outcome.failure for entry in log.entries if not entry.capped]
-    default = [target.space.decode(target.space.default)]
+    default = [target.space.default_values]
     judged = [default] if log.incumbents == default else [default, log.incumbents]
     failures = (outcome.failure for each in judged for outcome in target.test_outcomes(each))
     reports[:0] = [f"In the test, {failure}" for failure in failures if failure]

@@ -111,7 +111,7 @@ def _agent_for(
 
 def _try_default(target: Target, budget: float) -> Run:
     """A run of the default that finishes. A target set up wrongly would waste its whole budget."""
-    default = tuple(target.space.decode(target.space.default).items())
+    default = tuple(target.space.default_values.items())
     for instance in target.training[:_TRIAL_RUNS]:
         run = Run(default, instance, 0, target.cutoff or math.inf)
         known = target.memory.recall(run)
@@ -142,7 +142,7 @@ def _check_still_works(target: Target, probe: Run) -> None:
 
 def _afresh(target: Target, run: Run) -> Outcome:
     """Not through the memory: once its cause is mended, a failure must not be remembered."""
-    default = target.space.decode(target.space.default)
+    default = target.space.default_values
     return target.perform(default, target.instances[run.instance], run.seed, run.cap)
 
 

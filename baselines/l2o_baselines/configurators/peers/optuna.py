@@ -46,7 +46,7 @@ class Optuna(Configurator):
             )
             pruner = optuna.pruners.WilcoxonPruner(p_threshold=self.p_threshold)
             study = optuna.create_study(sampler=sampler, pruner=pruner)
-            study.enqueue_trial(_suggestions(space, space.decode(space.default)))
+            study.enqueue_trial(_suggestions(space, space.default_values))
         best, idle = math.inf, 0
         while idle < _PATIENCE:
             with quiet(optuna):

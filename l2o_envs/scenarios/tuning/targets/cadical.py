@@ -26,10 +26,9 @@ from l2o_envs.scenarios.tuning.targets.instances import (
     TEST_SEEDS,
     TRAINING,
     check_fixed,
+    chosen_split,
     described,
-    generated_split,
     mixture,
-    read_split,
     split_of,
 )
 from l2o_envs.solvers.parameters import configuration_space
@@ -43,16 +42,11 @@ _CUTOFF, _MIXED_SIZE = 4e8, 0.88
 
 def cadical(options: Options) -> Target:
     """CaDiCaL 1.9.5, on generated formulas or on DIMACS files."""
-    if options.instances or options.test_instances:
-        split = read_split(options, SAT.read, SAT.format_of)
+    family = options.distribution or next(iter(SIZES))
+    split = chosen_split(SAT, options, family, usual := choose("distribution", family, SIZES))
+    size = (options.n or usual) / usual
+    if options.instances:
         size = max(split.instances[index].n for index in split.training) / SIZES["uniform"]
-    else:
-        family = options.distribution or next(iter(SIZES))
-        usual = choose("distribution", family, SIZES)
-        split, size = (
-            generated_split(SAT.generate, family, options.n or usual),
-            (options.n or usual) / usual,
-        )
     return _target("sat-cadical", split, size, options)
 
 

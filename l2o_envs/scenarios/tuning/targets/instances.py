@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from l2o_envs.core.arrays import Floats
-from l2o_envs.core.errors import InputError
+from l2o_envs.core.errors import InputError, whole_number
 from l2o_envs.core.files import write_atomically
-from l2o_envs.core.folders import instance_files, read_each
-from l2o_envs.core.problem import Instance, visible_files
-from l2o_envs.scenarios.tuning.sources import Options, Split, split_files
+from l2o_envs.core.problem import Instance, Problem
+from l2o_envs.scenarios.tuning.sources import Options, Split
 
 TRAINING, TEST, TEST_SEEDS = 48, 32, 4
 #: A mixture has more kinds of instance to cover, so it has more test instances with fewer seeds.
@@ -23,14 +22,26 @@ _SEED = 5_000_000
 _KEY_LENGTH = 16
 
 
-def generated_split(
-    generate: Callable[[int, int, str, int], Sequence[Any]], family: str, n: int
-) -> Split:
-    """The instances of ``generate(n, count, family, seed)``."""
-    count = TRAINING + TEST
-    instances = list(generate(n, count, family, _SEED))
+def chosen_split(problem: Problem[Any], options: Options, family: str, n: int) -> Split:
+    """The user's files, or else generated instances, by default of that family and size."""
+    if options.instances or options.test_instances:
+        return _read_split(problem, options)
+    family, count = options.distribution or family, TRAINING + TEST
+    n = whole_number("n", options.n or n, *problem.sizes)
+    instances = list(problem.generate(n, count, family, _SEED))
     names = [f"{family}-{n}-{index}" for index in range(count)]
     return Split(instances, names, range(TRAINING), range(TRAINING, count))
+
+
+def _read_split(problem: Problem[Any], options: Options) -> Split:
+    """All files are read now, so that a bad one does not end a long run."""
+
+    def files_in(folder: Path) -> list[Path]:
+        kind = "instance files of the target"
+        return instance_files(folder, visible_files(folder), problem.format_of, kind)
+
+    files = split_files(options, files_in)
+    return files._replace(instances=read_each(problem.read, files.instances))
 
 
 def mixture[T](
@@ -59,22 +70,15 @@ def split_of[T](training: Mapping[str, T], test: Mapping[str, T], spare: Mapping
     )
 
 
+def spare_of(split: Split) -> range:
+    """The numbers of those that are for neither purpose."""
+    return range(len(split.training) + len(split.test), len(split.names))
+
+
 def check_fixed(options: Options) -> None:
     """Refuse other instances, for a target that is there for the sake of its own."""
     if options != Options(cutoff=options.cutoff):
         raise InputError("its instances are fixed, and only its cutoff can be changed")
-
-
-def read_split(
-    options: Options, read: Callable[[Path], object], wanted: Callable[[Path], object]
-) -> Split:
-    """The user's instances. All are read now, so that a bad file does not end a long run."""
-
-    def files_in(folder: Path) -> list[Path]:
-        return instance_files(folder, visible_files(folder), wanted, "instance files of the target")
-
-    files = split_files(options, files_in)
-    return files._replace(instances=read_each(read, files.instances))
 
 
 def described[T](

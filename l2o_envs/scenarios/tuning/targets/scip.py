@@ -15,7 +15,7 @@ from l2o_envs.scenarios.scenario import Outcome
 from l2o_envs.scenarios.tuning.sources import Options, Split
 from l2o_envs.scenarios.tuning.space import Space, Values
 from l2o_envs.scenarios.tuning.target import Target
-from l2o_envs.scenarios.tuning.targets.instances import described, generated_split, read_split
+from l2o_envs.scenarios.tuning.targets.instances import chosen_split, described
 from l2o_envs.solvers.mip.parameters import ScipParameters
 from l2o_envs.solvers.mip.scip import PROVEN, Scip
 from l2o_envs.solvers.parameters import configuration_space
@@ -44,12 +44,8 @@ _TEST_RUNS = 10
 
 def scip(options: Options) -> Target:
     """SCIP on generated programs, or on MPS and LP files."""
-    if options.instances or options.test_instances:
-        split = read_split(options, MIP.read, MIP.format_of)
-    else:
-        family = options.distribution or next(iter(SIZES))
-        usual = choose("distribution", family, SIZES)
-        split = generated_split(MIP.generate, family, options.n or usual)
+    family = options.distribution or next(iter(SIZES))
+    split = chosen_split(MIP, options, family, choose("distribution", family, SIZES))
     cutoff = options.cutoff or _cutoff(split)
     return Target(
         "mip-scip",

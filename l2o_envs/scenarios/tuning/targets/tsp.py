@@ -10,7 +10,7 @@ import ConfigSpace as cs
 import numpy as np
 
 from l2o_envs.core.arrays import Floats
-from l2o_envs.core.errors import choose, whole_number
+from l2o_envs.core.errors import choose
 from l2o_envs.problems.tsp.instance import TSPInstance
 from l2o_envs.problems.tsp.problem import TSP
 from l2o_envs.scenarios.editing.posing import Editing, Posed
@@ -31,10 +31,10 @@ from l2o_envs.scenarios.tuning.targets.instances import (
     Lazy,
     StoredBests,
     check_fixed,
+    chosen_split,
     described,
-    generated_split,
     mixture,
-    read_split,
+    spare_of,
     split_of,
 )
 from l2o_envs.solvers.anytime import AnytimeSolver
@@ -97,8 +97,7 @@ def few_shot(options: Options) -> Target:
     """The same choice, with a handful of uniform instances to tune on and every family to test."""
     check_fixed(options)
     target = _choice("tsp-few-shot", _RIVALS, split := _few_shot_split(), options)
-    spare = range(len(split.training) + len(split.test), len(split.names))
-    return replace(target, test_seeds=MIXED_TEST_SEEDS, validation=spare)
+    return replace(target, test_seeds=MIXED_TEST_SEEDS, validation=spare_of(split))
 
 
 def solver_of(name: str, values: Values) -> AnytimeSolver[TSPInstance]:
@@ -154,10 +153,7 @@ def _target(
 
 
 def _split(options: Options) -> Split:
-    if options.instances or options.test_instances:
-        return read_split(options, TSP.read, TSP.format_of)
-    n = whole_number("n", options.n or CITIES, *TSP.sizes)
-    return generated_split(TSP.generate, options.distribution or DISTRIBUTION, n)
+    return chosen_split(TSP, options, DISTRIBUTION, CITIES)
 
 
 def _mixed_split() -> Split:

@@ -16,7 +16,6 @@ import ConfigSpace as cs
 import numpy as np
 
 from l2o_envs.core.arrays import Floats
-from l2o_envs.core.errors import whole_number
 from l2o_envs.problems.vrp.instance import VRPInstance
 from l2o_envs.problems.vrp.problem import VRP
 from l2o_envs.scenarios.editing.posing import Editing, Posed
@@ -30,10 +29,10 @@ from l2o_envs.scenarios.tuning.targets.instances import (
     Lazy,
     StoredBests,
     check_fixed,
+    chosen_split,
     described,
-    generated_split,
     mixture,
-    read_split,
+    spare_of,
     split_of,
 )
 from l2o_envs.scenarios.vrp.clusters import Study
@@ -91,8 +90,7 @@ def few_shot(options: Options) -> Target:
     check_fixed(options)
     split = _few_shot_split()
     target = _target("vrp-few-shot", NEIGHBORHOODS, split, options.cutoff or _FEW_SHOT_TICKS)
-    spare = range(len(split.training) + len(split.test), len(split.names))
-    return replace(target, budget=_FEW_SHOT_RUNS, test_seeds=1, validation=spare)
+    return replace(target, budget=_FEW_SHOT_RUNS, test_seeds=1, validation=spare_of(split))
 
 
 def solver_of(values: Values) -> NeighborhoodSearch:
@@ -137,10 +135,7 @@ def _target(name: str, weights: Iterable[str], split: Split, ticks: float | None
 
 
 def _split(options: Options) -> Split:
-    if options.instances or options.test_instances:
-        return read_split(options, VRP.read, VRP.format_of)
-    n = whole_number("n", options.n or CUSTOMERS, *VRP.sizes)
-    return generated_split(VRP.generate, options.distribution or str(EDITOR.family), n)
+    return chosen_split(VRP, options, str(EDITOR.family), CUSTOMERS)
 
 
 def _few_shot_split() -> Split:
