@@ -10,8 +10,9 @@ from typing import Any
 from l2o_envs.core.arrays import Floats
 from l2o_envs.core.errors import InputError, whole_number
 from l2o_envs.core.files import write_atomically
-from l2o_envs.core.problem import Instance, Problem
-from l2o_envs.scenarios.tuning.sources import Options, Split
+from l2o_envs.core.folders import instance_files, read_each
+from l2o_envs.core.problem import Instance, Problem, visible_files
+from l2o_envs.scenarios.tuning.sources import Options, Split, split_files
 
 TRAINING, TEST, TEST_SEEDS = 48, 32, 4
 #: A mixture has more kinds of instance to cover, so it has more test instances with fewer seeds.
