@@ -13,7 +13,7 @@ import numpy as np
 from pydantic import PrivateAttr
 
 from l2o_envs.core.arrays import Floats, Observation
-from l2o_envs.core.errors import InputError
+from l2o_envs.core.errors import AgentNotResetError
 from l2o_envs.core.settings import Settings
 
 type Search[T] = Generator[list[Any], list[Any], T]
@@ -66,7 +66,7 @@ class Scripted:
     def _current(self) -> _Episode:
         episode: _Episode | None = getattr(self, "_episode", None)
         if episode is None:
-            raise InputError("the agent has no episode; call its reset(info) first")
+            raise AgentNotResetError
         return episode
 
 

@@ -19,6 +19,15 @@ class InvalidSolutionError(InputError):
     """A solution that breaks the rules of its problem."""
 
 
+class AgentNotResetError(InputError):
+    """An agent that is asked to act outside an episode."""
+
+    def __init__(
+        self, message: str = "the agent has no episode; call its reset(info) first"
+    ) -> None:
+        super().__init__(message)
+
+
 class MissingExtraError(ImportError):
     """An optional dependency that is not installed."""
 

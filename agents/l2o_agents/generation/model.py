@@ -29,6 +29,7 @@ from l2o_agents.generation.climb import (
 )
 from l2o_agents.network_model import NetworkModel
 from l2o_envs.core.arrays import Array, Floats, Observation
+from l2o_envs.core.errors import AgentNotResetError
 from l2o_envs.core.settings import Settings
 from l2o_envs.scenarios.hardening.actions import Commission
 
@@ -91,7 +92,7 @@ class LearnedGenerator(NetworkModel[EditNetwork]):
 
     def __call__(self, observation: Observation, /) -> Any:
         if self._climb is None:
-            raise InputError("the agent has no episode; call its reset(info) first")
+            raise AgentNotResetError
         return self._climb.send(observation)
 
     def __getstate__(self) -> dict[str, Any]:

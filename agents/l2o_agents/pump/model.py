@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from l2o_envs.core.errors import InputError, require
+from l2o_envs.core.errors import require
 
 # ruff: noqa: E402
 require("torch", extra="agents")
@@ -20,6 +20,7 @@ from torch import Tensor, nn
 
 from l2o_agents.network_model import NetworkModel
 from l2o_envs.core.arrays import Floats, Observation
+from l2o_envs.core.errors import AgentNotResetError
 from l2o_envs.core.settings import Settings
 from l2o_envs.envs.feasibility_pump import Brief
 from l2o_envs.solvers.mip.pump_features import FEATURES
@@ -92,7 +93,7 @@ class NeuralPump(NetworkModel[PumpNetwork]):
     @torch.inference_mode()
     def __call__(self, observation: Observation, /) -> Floats:
         if self._brief is None:
-            raise InputError("the agent has no episode; call its reset(info) first")
+            raise AgentNotResetError
         n = len(self._state)
         point, features = observation["point"][:n], observation["features"][:n]
         costs, self._state = self.network(torch.tensor(features, device=self.device), self._state)

@@ -13,7 +13,7 @@ from l2o_agents.models import Model
 from l2o_agents.selection.inputs import check_same_choices, feature_rows
 from l2o_agents.selection.stored import settings_array, stored_settings
 from l2o_envs.core.arrays import Array, Floats, Ints, Observation
-from l2o_envs.core.errors import InputError
+from l2o_envs.core.errors import AgentNotResetError, InputError
 from l2o_envs.core.settings import Settings, plain_errors
 from l2o_envs.scenarios.attempt import Attempt, Trial
 from l2o_envs.scenarios.catalog import load_scenario, with_choice
@@ -149,7 +149,7 @@ class Selector(Model):
         for action in vars(self).get("_actions", ()):
             if observation["action_mask"][action]:
                 return int(action)
-        raise InputError("the selector has no episode in progress; call its reset(info) first")
+        raise AgentNotResetError
 
     @property
     def seen_features(self) -> Floats:

@@ -57,7 +57,7 @@ class GenderedGenetic(Configurator):
         champion, mating, extra = ledger.incumbent, math.ceil(self.winners * len(ages)), 0
         while True:
             runs, share = ledger.runs, ledger.spent / ledger.brief.budget
-            tasks = range(int(min(1 + share * self.tasks * unit + extra, ledger.task_limit)))
+            tasks = range(ledger.available(1 + share * self.tasks * unit + extra))
             genomes = np.vstack([champion, competitive.genomes])
             points = space.snap(genomes)
             best = yield from tournament(ledger, points, tasks, mating, self.width)

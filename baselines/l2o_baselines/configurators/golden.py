@@ -41,7 +41,7 @@ class GoldenSearch(Configurator):
 
     def search(self, ledger: Ledger) -> Search[None]:
         space, runs = ledger.space, (yield from pilot(ledger))
-        size = int(min(max(round(self.tasks * math.sqrt(runs / len(space))), 2), ledger.task_limit))
+        size = ledger.available(max(round(self.tasks * math.sqrt(runs / len(space))), 2))
         lines = [Line(space, column, self.reach) for column in range(len(space))]
         while chosen := self._choose(ledger, lines):
             context, heats = ledger.incumbent, [_next_tasks(ledger, line, size) for line in chosen]
@@ -103,7 +103,7 @@ class GoldenSearch(Configurator):
 def _next_tasks(ledger: Ledger, line: Line, size: int) -> range:
     """A parameter's next tasks. Where there are no more, it goes through them again."""
     start = line.next_task if line.next_task < ledger.task_limit else 0
-    line.next_task = int(min(start + size, ledger.task_limit))
+    line.next_task = ledger.available(start + size)
     return range(start, line.next_task)
 
 

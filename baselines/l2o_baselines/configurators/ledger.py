@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from l2o_baselines.search import Search
-from l2o_envs.core.arrays import Floats
+from l2o_envs.core.arrays import Array, Floats, Ints
 from l2o_envs.scenarios.tuning.actions import Brief, Request, Result
 from l2o_envs.scenarios.tuning.target import TRAINING_SEEDS
 
@@ -47,6 +47,10 @@ class Ledger:
         """The work that is left."""
         return self.brief.budget - self.spent
 
+    def available(self, tasks: float) -> int:
+        """So many tasks, or all if there are fewer."""
+        return int(min(tasks, self.task_limit))
+
     def task(self, number: int) -> tuple[int, int]:
         """A task's instance and seed."""
         while number >= len(self._tasks):
@@ -58,6 +62,16 @@ class Ledger:
     def of(self, point: Floats) -> dict[int, Result]:
         """A configuration's results so far, by task."""
         return self.results.get(point.tobytes(), {})
+
+    def columns(self) -> tuple[Ints, Ints, Floats, Array]:
+        """By run: its row of ``results``, its instance, its cost, and whether it was capped."""
+        runs = [
+            (row, self.task(task)[0], result.cost, result.capped)
+            for row, results in enumerate(self.results.values())
+            for task, result in results.items()
+        ]
+        rows, instances, costs, capped = map(np.array, zip(*runs, strict=True))
+        return rows, instances, costs, capped
 
     def run(self, jobs: Iterable[tuple[Floats, int, float]]) -> Search[list[Result]]:
         """The result of each configuration on a task under a cap, asking for those not known.

@@ -49,7 +49,7 @@ class Focus:
     def __init__(self, ledger: Ledger, bonus: float, capping: bool, multiplier: float) -> None:
         self.ledger, self.bonus, self.multiplier = ledger, bonus, multiplier
         self.capping = capping and ledger.brief.cutoff is not None
-        self.limit, self._owed = int(min(_MOST_TASKS, ledger.task_limit)), 0.0
+        self.limit, self._owed = ledger.available(_MOST_TASKS), 0.0
         self._records: dict[bytes, _Record] = defaultdict(_Record)
 
     def depth(self, point: Floats) -> int:

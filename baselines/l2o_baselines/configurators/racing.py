@@ -167,7 +167,7 @@ def _opening_tasks(ledger: Ledger, challengers: Floats) -> list[int]:
     """
     seen = len(ledger.of(ledger.incumbent))
     more = 1 + seen // 2 * all(map(ledger.of, challengers))
-    new = range(seen, int(min(seen + more, ledger.task_limit)))
+    new = range(seen, ledger.available(seen + more))
     return [*new, *ledger.rng.permutation(seen).tolist()]
 
 
@@ -176,7 +176,7 @@ def _next_tasks(ledger: Ledger, race: Race, owed: list[int]) -> Sequence[int]:
     done = len(race.costs)
     # With no challenger left, the elites' old results need only be looked up.
     end = len(owed) if race.elite.all() and done < len(owed) else done + 1 + done // _LONG
-    return owed[done:end] or range(done, int(min(end, ledger.task_limit)))
+    return owed[done:end] or range(done, ledger.available(end))
 
 
 def affordable(ledger: Ledger, work: float, tasks: float) -> int:

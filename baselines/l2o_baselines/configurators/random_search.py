@@ -20,7 +20,7 @@ class RandomSearch(Configurator):
     width: int = numeric(4, 1, 256, "Configurations that run side by side.", log=True)
 
     def search(self, ledger: Ledger) -> Search[None]:
-        tasks = range(int(min(self.tasks, ledger.task_limit)))
+        tasks = range(ledger.available(self.tasks))
         best = float((yield from ledger.costs([ledger.incumbent], tasks)).sum())
 
         def enter(point: Floats) -> Search[None]:

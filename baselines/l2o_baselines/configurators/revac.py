@@ -60,7 +60,7 @@ class Revac(Configurator):
         self._density = None
         space, unit = ledger.space, math.sqrt((yield from pilot(ledger)))
         size = math.ceil(min(self.population * unit, 200))
-        tasks = range(int(min(math.ceil(self.tasks * unit), ledger.task_limit)))
+        tasks = range(ledger.available(math.ceil(self.tasks * unit)))
         best = _Member(
             space.default, (yield from total_cost(ledger, space.default, tasks, math.inf))
         )
@@ -88,7 +88,7 @@ class Revac(Configurator):
 
     def _confirm(self, ledger: Ledger, child: _Member, tasks: range) -> Search[bool]:
         """Promote a child if it beats the incumbent on more tasks."""
-        tasks = range(int(min(self.sharpening * len(tasks), ledger.task_limit)))
+        tasks = range(ledger.available(self.sharpening * len(tasks)))
         target = yield from total_cost(ledger, ledger.incumbent, tasks, math.inf)
         point, bound = ledger.space.snap(child.genome), target if ledger.brief.cutoff else math.inf
         if (yield from total_cost(ledger, point, tasks, bound)) >= target:

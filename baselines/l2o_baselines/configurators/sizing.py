@@ -12,7 +12,7 @@ _MOST_RUNS = 1e6
 def pilot(ledger: Ledger, strangers: int = 0) -> Search[float]:
     """The runs that the budget holds, by a few of the incumbent and of some uniform points."""
     if ledger.brief.cutoff is not None:
-        for task in range(int(min(_PILOT_TASKS, ledger.task_limit))):
+        for task in range(ledger.available(_PILOT_TASKS)):
             points = [ledger.incumbent, *ledger.space.sample(ledger.rng, strangers)]
             yield from ledger.costs(points, [task])
             if ledger.spent >= _PILOT_SHARE * ledger.brief.budget:

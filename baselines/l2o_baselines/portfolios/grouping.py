@@ -118,12 +118,7 @@ def scaled_features(bench: Workbench) -> Floats:
 
 def _predicted(bench: Workbench, features: Floats, instances: Ints) -> Floats:
     """Each member's score on each of some instances, by a forest over all runs."""
-    runs = [
-        (row, bench.task(task)[0], result.cost, result.capped)
-        for row, results in enumerate(bench.results.values())
-        for task, result in results.items()
-    ]
-    rows, places, costs, capped = map(np.array, zip(*runs, strict=True))
+    rows, places, costs, capped = bench.columns()
     design = bench.space.design([np.frombuffer(key) for key in bench.results])
     forest, _ = grow_censored_forest(
         np.hstack([design[rows], features[places]], dtype=np.float32),

@@ -14,7 +14,7 @@ import numpy as np
 from pydantic import Field, PrivateAttr
 
 from l2o_envs.core.arrays import Floats, Observation
-from l2o_envs.core.errors import InputError
+from l2o_envs.core.errors import AgentNotResetError
 from l2o_envs.core.settings import Settings
 from l2o_envs.envs.feasibility_pump import Brief
 from l2o_envs.problems.mip.instance import TOLERANCE, MIPInstance
@@ -59,7 +59,7 @@ class Pump(Settings):
 
     def __call__(self, observation: Observation, /) -> Floats:
         if self._episode is None:
-            raise InputError("the agent has no episode; call its reset(info) first")
+            raise AgentNotResetError
         return self._episode.act(observation["point"])
 
     def rounding(self, program: MIPInstance, rng: np.random.Generator) -> Rounding:

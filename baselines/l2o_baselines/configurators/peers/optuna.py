@@ -36,7 +36,7 @@ class Optuna(Configurator):
         require("optuna", extra="peers")
 
     def search(self, ledger: Ledger) -> Search[None]:
-        space, tasks = ledger.space, int(min(self.tasks, ledger.task_limit))
+        space, tasks = ledger.space, ledger.available(self.tasks)
         with quiet(optuna):
             sampler = optuna.samplers.TPESampler(
                 n_startup_trials=self.startup,

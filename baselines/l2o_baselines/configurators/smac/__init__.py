@@ -53,7 +53,7 @@ class Smac(Configurator):
         racing: list[Floats] = []
         turns = 0
         while True:
-            tasks, runs = int(min(first + self.intensity * turns, ledger.task_limit)), ledger.runs
+            tasks, runs = ledger.available(first + self.intensity * turns), ledger.runs
             yield from ledger.costs([ledger.incumbent], range(tasks))
             history = read_history(ledger)
             model = fit_model(ledger, history, components, self.trees)

@@ -56,12 +56,7 @@ def score(brief: Brief, costs: ArrayLike) -> Floats:
 def read_history(ledger: Ledger) -> History:
     """Collect the runs, and fit each score as a configuration's effect plus an instance's."""
     brief = ledger.brief
-    runs = [
-        (row, ledger.task(task)[0], result.cost, result.capped)
-        for row, results in enumerate(ledger.results.values())
-        for task, result in results.items()
-    ]
-    rows, instances, costs, capped = map(np.array, zip(*runs, strict=True))
+    rows, instances, costs, capped = ledger.columns()
     scores = score(brief, costs)
     exact = ~capped & (scores < FAILED / 2)
     counts = np.bincount(rows, exact)
