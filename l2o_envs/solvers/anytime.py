@@ -6,7 +6,7 @@ import threading
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from l2o_envs.core.agents import DEFAULT_BUDGET, Answer, Budget, Interrupted
@@ -24,6 +24,19 @@ SLICE_TICKS = 10_000_000
 #: it after the search has stopped and that gives None if there is none, or None where the last
 #: of those still holds. An ``Answer`` in a solution's place adds a bound or a proof.
 type Progress = Array | Answer | Callable[[], Array | Answer | None] | None
+
+
+@dataclass(frozen=True)
+class Stopgap:
+    """The progress of a search whose first solution takes long: one that is quick to make.
+
+    It is taken if the seconds run out or at Ctrl-C. A budget in ticks waits for the search's own.
+    """
+
+    solution: Callable[[], Array]
+
+    def __call__(self) -> Array:
+        return self.solution()
 
 
 class SerialSolver[InstanceT: Instance](Settings):
@@ -82,7 +95,7 @@ class AnytimeSolver[InstanceT: Instance](SerialSolver[InstanceT]):
         best = next(progress for progress in search if progress is not None)
         with deferred_interrupt() as interrupt:
             while not (
-                meter["ticks"] >= limit
+                meter["ticks"] >= (end := NEVER if isinstance(best, Stopgap) else limit)
                 or meter["best"] <= meter["target"]
                 or (elapsed := now() - start) >= seconds
                 or interrupt.is_set()
@@ -90,7 +103,7 @@ class AnytimeSolver[InstanceT: Instance](SerialSolver[InstanceT]):
                 if budget.seconds:
                     expected = (int(meter["ticks"]) + 1) * seconds / max(elapsed, 1e-6)
                     meter["horizon"] = min(expected, limit)
-                trace += resume(clock, min(int(meter["ticks"]) + SLICE_TICKS, limit))
+                trace += resume(clock, min(int(meter["ticks"]) + SLICE_TICKS, end))
                 try:
                     best = best if (progress := next(search)) is None else progress
                 except StopIteration:

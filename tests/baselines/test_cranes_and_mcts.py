@@ -208,6 +208,14 @@ def test_the_seed_and_the_ticks_decide_the_result_wherever_the_pauses_fall(monke
     assert cranes.Mcts().run(ship, 1, Budget(ticks=3e7)).trace == answer.trace
 
 
+def test_seconds_cut_a_knapsacks_first_rollout_short_and_ticks_do_not():
+    heavy = np.arange(2, 8002)  # each light item that is packed rules one of these out
+    items = KnapsackInstance([9] * 8000 + [*heavy], [1] * 8000 + [*heavy], 8001)
+    whole, cut = (knapsack.Mcts().run(items, 0, x) for x in (Budget(1), Budget(seconds=1e-9)))
+    assert cut.ticks < 1.1 * anytime.SLICE_TICKS < whole.ticks / 5
+    assert cut.solution.tolist() == whole.solution.tolist() == [*range(8000)]
+
+
 def test_exact_keeps_to_its_budget_and_its_limits():
     ship = ship_of(40, 4)
     answer = Exact().run(ship, budget=Budget(ticks=1e7))

@@ -65,7 +65,7 @@ def _roll_out(rules: Rules, tree: Tree, rng: Stream, clock: Clock) -> bool:
         play(rules, action, clock)
         tree.path[state.steps], state.steps = action, state.steps + 1
         charge(clock, _ROLLOUT_TICKS)
-        if state.rollouts and must_pause(clock):
+        if must_pause(clock):
             return False
 
 

@@ -13,7 +13,9 @@ from l2o_envs.core.jit import kernel
 from l2o_envs.core.random import Stream
 from l2o_envs.envs.knapsack import Items, Knapsack, State, begin, pack
 from l2o_envs.problems.knapsack.instance import KnapsackInstance
+from l2o_envs.solvers.anytime import Stopgap
 from l2o_envs.solvers.knapsack.items import arrange
+from l2o_envs.solvers.knapsack.solver import greedy_packing
 from l2o_envs.solvers.parameters import preset
 
 #: The sums are those of the items before it. After the last item comes an empty one.
@@ -114,7 +116,8 @@ class _Knapsack:
         given = dynamics.items, dynamics.state, rows, np.array([instance.capacity])
         rules = KnapsackRules(*given, ranked, np.zeros(1, _CURSOR), np.empty(count, np.int64))
         solution = partial(_packed, useful.origin)
-        return SearchSpace(rules, count, 2, solution, np.int64, 10**instance.decimals, _grow)
+        unit, greedy = 10**instance.decimals, Stopgap(lambda: np.sort(greedy_packing(useful)))
+        return SearchSpace(rules, count, 2, solution, np.int64, unit, _grow, stopgap=greedy)
 
 
 @preset(detours=1.0)

@@ -24,7 +24,7 @@ from l2o_envs.core.clock import NEVER, Clock, new_clock, report
 from l2o_envs.core.jit import entry_point
 from l2o_envs.core.problem import Instance
 from l2o_envs.core.random import Stream
-from l2o_envs.solvers.anytime import AnytimeSolver, Progress
+from l2o_envs.solvers.anytime import AnytimeSolver, Progress, Stopgap
 from l2o_envs.solvers.parameters import numeric
 from l2o_envs.solvers.work import CALL_TICKS, Work, spend
 
@@ -49,6 +49,8 @@ class SearchSpace:
         A ``kernel`` beside the rules that calls ``grow``. Without it, each process compiles anew.
     start
         The actions and the cost of a solution to beat.
+    stopgap
+        Makes a solution quickly, in case the time is up before the first rollout ends.
     """
 
     rules: Rules
@@ -59,6 +61,7 @@ class SearchSpace:
     unit: int = 1
     grow: Callable[..., bool] = grow
     start: tuple[Ints, float] | None = None
+    stopgap: Stopgap | None = None
 
 
 class _Search:
@@ -146,7 +149,8 @@ class _TreeSolver[InstanceT: Instance](AnytimeSolver[InstanceT]):
         search = _Search(space, self._new_tree(space), rng, clock)
         search.state["detours"] = self.detours
         search.meter["ticks"] += 20 * CALL_TICKS + 20 * space.depth
-        yield from search.grow(0)  # the heuristic alone, which no pause cuts short
+        for _ in search.grow(0):  # the heuristic alone
+            yield space.stopgap
         yield partial(search.answer, -1 if self.maximize else 1)
         yield from self._explore(search)
 
