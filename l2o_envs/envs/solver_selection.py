@@ -18,6 +18,7 @@ from l2o_envs.core.errors import InputError, choose, whole_number
 from l2o_envs.core.problem import PathLike
 from l2o_envs.core.source import InstanceSource
 from l2o_envs.scenarios.attempt import SELECTION, Attempt, Trial
+from l2o_envs.scenarios.attempt_drawing import draw_attempt
 from l2o_envs.scenarios.catalog import load_scenario
 from l2o_envs.scenarios.menu import FEATURE_BOUND, Menu
 from l2o_envs.scenarios.scenario import PENALTY
@@ -198,16 +199,8 @@ class SolverSelection(Environment):
         return -float(self.menu.losses(self._table.performance).max()) / self._unit
 
     def draw(self, axes: Axes) -> None:
-        """The decisions so far on a time line."""
-        taken, axis_end = since_reset(self._attempt), self.menu.cutoff or 1
-        again = Attempt(taken.trial)
-        for row, action in enumerate(taken.actions):
-            start = again.spent
-            again.take(action)
-            colour = "C1" if self.menu.decisions[action].kind == "buy" else "C0"
-            axes.barh(row, again.spent - start, left=start, color=colour, alpha=0.5)
-            axes.text(0.01 * axis_end, row, self.menu.describe(action), parse_math=False)
-        axes.set(xlim=(0, axis_end), ylim=(max(len(taken.actions), 10), -1), xticks=[], yticks=[])
+        """The decisions so far on a time line, and the features that are known."""
+        draw_attempt(axes, since_reset(self._attempt))
 
 
 def _observation_space(menu: Menu) -> Any:

@@ -129,6 +129,21 @@ def test_a_table_without_features_can_be_played():
     observation, *_, info = play(table, [Y])[0]
     assert observation in gymnasium.make(ID, scenario=table).observation_space
     assert info["objective"] == 5
+    (env := gymnasium.make(ID, scenario=table, render_mode="rgb_array")).reset()
+    assert env.render().std() > 0
+
+
+@pytest.mark.parametrize(
+    ("actions", "colours"), [([], []), ([BASE], ["2563eb"]), ([X], ["ea580c"]), ([Y], ["16a34a"])]
+)
+def test_the_picture_shows_purchases_failures_and_the_finisher(actions, colours):
+    env = gymnasium.make(ID, scenario=tiny([np.inf, 5]), split="test", render_mode="rgb_array")
+    env.reset(seed=0)
+    for action in actions:
+        env.step(action)
+    picture, palette = env.render(), ("2563eb", "ea580c", "16a34a")
+    shares = {x: (picture == [*bytes.fromhex(x)]).all(2).mean() for x in palette}
+    assert [colour for colour, share in shares.items() if share > 0.01] == colours
 
 
 def test_training_and_test_instances_are_kept_apart(planted):
