@@ -69,6 +69,7 @@ def cv(
         check_picture_name(plot)
     check_outputs([plot], [scenario, features, costs])
     table = _load(scenario, features, costs, cutoff, objective)
+    remark = f"fitting and playing {len(set(table.folds.tolist()))} folds"
     with progress(table.name) as show:
         report = cross_validate(
             agent,
@@ -76,7 +77,7 @@ def cv(
             settings=options.parse_settings(settings),
             seed=seed,
             jobs=jobs,
-            watch=lambda done, total: show(done / total, f"{done} of {total}"),
+            watch=lambda done, total: show(done / total, remark),
         )
     if as_json:
         print_json(report.figures())

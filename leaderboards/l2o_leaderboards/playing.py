@@ -23,6 +23,7 @@ from l2o_envs.envs import STEERED, environments_of, has_dynamics, rules_of
 from l2o_envs.problems import problem_of
 from l2o_envs.scenarios.tuning.users.portfolio import UsersPortfolio
 from l2o_leaderboards.agents import load_agent
+lazy from l2o_agents.selection.selector import Selector
 
 
 def solve(
@@ -123,7 +124,9 @@ def fitted(agent: Any, data: Any, seed: int) -> Any:
     """
     if not hasattr(agent, "fit") or getattr(agent, "fitted_to", None) == data.fingerprint:
         return agent
-    agent = deepcopy(agent)
+    original, agent = agent, deepcopy(agent)
+    if isinstance(original, Selector):
+        agent.watch = original.watch
     options = accepted(
         agent.fit, seed=seed + (getattr(agent, "seed", 0) if isinstance(agent, Model) else 0)
     )

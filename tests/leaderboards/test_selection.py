@@ -162,3 +162,21 @@ def test_large_qualities_that_differ_little_are_told_apart(planted):
     qualities = 1e9 + (table.performance > 10)
     table = replace(table, performance=qualities, menu=table.menu.with_cutoff(None))
     assert cross_validate("auto", table).closed_gap > 0.8
+
+
+def test_a_stored_selector_is_cross_validated_only_on_its_own_solvers(planted, tmp_path):
+    l2o_zoo.save(SingleBest().fit(planted()), tmp_path)
+    assert cross_validate(str(tmp_path), planted(40)).closed_gap <= 0
+    with pytest.raises(InputError, match=r"another scenario than knapsack.*agent single-best"):
+        cross_validate(str(tmp_path), "knapsack")
+
+
+def test_progress_is_shown_while_a_fold_is_fitted(planted):
+    class Slow(SingleBest):
+        def learn(self, table):
+            self.watch(0.5)
+            super().learn(table)
+
+    table, seen = replace(planted(40), folds=np.repeat([1, 2], [10, 30])), []
+    cross_validate(Slow(), table, watch=lambda *counts: seen.append(counts))
+    assert seen == [(5, 40), (10, 40), (25, 40), (40, 40)]
