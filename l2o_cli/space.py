@@ -78,6 +78,8 @@ def _print_figures(figures: dict[str, Any]) -> None:
         score = "PAR10>" if figures["judging"]["cutoff"] else "mean>"
         header = ["solver", score, "good on>", "recommended>", "area>", "density>", "purity>"]
         print_table(header, map(_solver_row, figures["solvers"]))
+        if len(figures["solvers"]) > 1:
+            print("", printable(_advice(figures)), sep="\n")
     if gaps := figures["gaps"]:
         print()
         rows = ([number, *map("{:.2f}".format, gap.values())] for number, gap in enumerate(gaps, 1))
@@ -86,6 +88,17 @@ def _print_figures(figures: dict[str, Any]) -> None:
         print()
         header = ["new instance", "x>", "y>", "to the nearest>", "recommended"]
         print_table(header, map(_placed_row, placed))
+
+
+def _advice(figures: dict[str, Any]) -> str:
+    best = figures["solvers"][0]
+    if best["recommended"] == 1:
+        return f"Take {best['name']} everywhere: a choice by region is not clearly better."
+    return "A choice by region scores {} on instances left out, {} alone {}, an oracle {}.".format(
+        format_number(figures["recommended_score"]),
+        best["name"],
+        *(format_number(figures[key]) for key in ("sbs", "vbs")),
+    )
 
 
 def _solver_row(solver: dict[str, Any]) -> list[str]:

@@ -20,7 +20,7 @@ def test_a_space_is_made_and_then_takes_new_instances(l2o):
     assert {
         x["footprint"]["purity"] >= 0.9 for x in figures["solvers"] if x["footprint"]["area"]
     } <= {True}
-    assert figures["vbs"] < figures["recommended_score"]
+    assert figures["vbs"] < figures["recommended_score"] <= figures["sbs"]
 
 
 def test_a_report_in_the_scenarios_folder_does_not_hide_new_runs(l2o):
@@ -34,6 +34,7 @@ def test_a_report_in_the_scenarios_folder_does_not_hide_new_runs(l2o):
 
 def test_without_a_source_it_says_so(l2o):
     assert l2o("space --out map") == (2, "", "error: name a scenario, or instances\n")
+    assert "a folder of instances goes after --instances" in l2o("space . --out map")[2]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """From a user's arguments to an instance space and its report."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -7,8 +8,8 @@ from typing import Any
 from l2o_envs.core.errors import InputError, blame
 from l2o_envs.core.problem import PathLike
 from l2o_envs.problems import problem_of
-from l2o_envs.scenarios.catalog import load_scenario
-from l2o_envs.scenarios.editing import editor_of
+from l2o_envs.scenarios.catalog import RECORDED, has_runs, load_scenario
+from l2o_envs.scenarios.editing import EDITORS, editor_of
 from l2o_envs.scenarios.files.assembly import Objective
 from l2o_envs.scenarios.instance_space.fitting import USUAL_FEATURES, Features, fit_space
 from l2o_envs.scenarios.instance_space.placing import (
@@ -62,9 +63,14 @@ def analyze_space(
     """
     if within is not None and threshold is not None:
         raise InputError("give within or a threshold, not both")
-    space = stored_space(scenario)
+    space, problem = stored_space(scenario), problem and problem.lower()
     if space is None:
         source: Any = scenario
+        if _is_folder_without_runs(source):
+            raise InputError(
+                f"{source} has neither runs.csv nor an ASlib scenario's description.txt; "
+                "a folder of instances goes after --instances"
+            )
         options: Any = {"features": features, "cutoff": cutoff, "objective": objective}
         table = None if scenario is None else load_scenario(source, **options, fewest_solvers=1)
         most = USUAL_FEATURES if most_features is None else most_features
@@ -87,6 +93,11 @@ def analyze_space(
     return report
 
 
+def _is_folder_without_runs(source: object) -> bool:
+    path = isinstance(source, str | os.PathLike) and source not in RECORDED and Path(source)
+    return bool(path and path.is_dir() and not has_runs(path))
+
+
 def _features(table: RunTable | None, instances: Any, problem: str | None) -> Features:
     if instances is None:
         if table is None:
@@ -95,6 +106,11 @@ def _features(table: RunTable | None, instances: Any, problem: str | None) -> Fe
         return recorded._replace(problem=recorded.problem or problem)
     first = instances[0] if isinstance(instances, Sequence) and len(instances) else instances
     problem = problem or problem_of(instances if isinstance(instances, str) else first).name
+    if problem not in EDITORS:
+        raise InputError(
+            f"we compute features for {', '.join(EDITORS)}, and not for {problem}; "
+            "give runs, and your own with --features"
+        )
     computed = Features.computed(problem, named_instances(problem, instances))
     if table is None:
         return computed

@@ -107,6 +107,15 @@ def test_a_solver_is_recommended_where_it_alone_is_fast(case):
     assert np.mean(recommended[alone] == fast.idxmax(axis=1)[alone]) > 0.9
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_where_the_place_tells_nothing_the_single_best_is_recommended(seed):
+    _, features, runtimes = planted(150, seed)
+    runtimes[:] = np.random.default_rng(seed).uniform(1, 99, runtimes.shape)
+    report = analyze_space(table_from_arrays(features.filter(like="view"), runtimes, cutoff=100))
+    assert {row.recommended for row in report.positions()} == {runtimes.mean().idxmin()}
+    assert report.figures["recommended_score"] == pytest.approx(runtimes.mean().min())
+
+
 def test_constant_duplicate_and_absent_features_change_nothing():
     _, features, runtimes = planted(300)
     junk = {"same": 7.0, "none": np.nan, "copy": features.view0, "twice": 3 - 2 * features.view2}
