@@ -32,7 +32,7 @@ def harden(
         Option(metavar="KEY=VALUE", help="Parameters of the opponent. May be repeated."),
     ] = None,
     problem: Annotated[
-        str | None, Option(help="The opponent's, where its name does not tell: tsp or knapsack.")
+        str | None, Option(help="tsp or knapsack, where neither opponent nor --instances tells.")
     ] = None,
     agent: Annotated[
         str, Option("--agent", "--generator", help=f"The generator. {options.AGENT_HELP}")
@@ -197,7 +197,11 @@ def _verdict(report: HardnessReport) -> list[str]:
     before, after, interval = report.before, report.after, report.factor_interval
     seeds = report.gauge.test_seeds
     lines = [f"Each instance was run with {seeds:,} fresh seed{'s' * (seeds > 1)}."]
-    if interval:
+    if not any(pair.edits for pair in report.pairs):
+        lines += ["The search has kept the starts as they were. A higher --budget may help."]
+    elif not after.cost:
+        lines += ["Every run finds the best known solution. A larger n or --budget may help."]
+    elif interval:
         low, high = interval
         span = f"from {low:.3g}" if high is None else f"{low:.3g} to {high:.3g}"
         lines += [f"The factor is {report.factor:.3g} (95% interval {span})."]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, cast, get_args
 from pydantic import Field
 lazy import ConfigSpace as cs
 
+from l2o_envs.core.errors import InputError
 from l2o_envs.core.settings import Settings
 
 if TYPE_CHECKING:
@@ -41,6 +42,33 @@ def preset[SettingsT: Settings](**defaults: object) -> Callable[[type[SettingsT]
         return solver
 
     return decorate
+
+
+def idle_changes(solver: object) -> dict[str, str]:
+    """The fields that are not at their defaults and are inactive, each with the reason."""
+    fields = type(solver).model_fields if isinstance(solver, Settings) else {}
+
+    def unmet(name: str) -> str:
+        tuning = cast(Any, fields[name].json_schema_extra) or {}
+        for other, values in tuning.get("when", {}).items():
+            if reason := unmet(other):
+                return reason
+            if (actual := getattr(solver, other)) not in values:
+                return f"it needs {other}={' or '.join(map(str, values))}, not {actual}"
+        return ""
+
+    return {
+        name: reason
+        for name, field in fields.items()
+        if (reason := unmet(name)) and getattr(solver, name) != field.default
+    }
+
+
+def check_active[SolverT](solver: SolverT) -> SolverT:
+    """Refuse a solver with a setting that its others make inactive."""
+    for name, reason in idle_changes(solver).items():
+        raise InputError(f"{name} would have no effect: {reason}")
+    return solver
 
 
 def configuration_space(solver: type[Settings]) -> ConfigurationSpace:

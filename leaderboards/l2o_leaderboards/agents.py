@@ -23,6 +23,7 @@ from l2o_envs.core.problem import PathLike
 from l2o_envs.core.settings import plain_errors
 from l2o_envs.envs import STEERED, rules_of
 from l2o_envs.scenarios.tuning.portfolio_file import portfolio_path
+from l2o_envs.solvers.parameters import check_active, idle_changes
 from l2o_zoo.address import is_address
 from l2o_zoo.card import CARD
 from l2o_zoo.store import is_model
@@ -63,6 +64,7 @@ def identify(agent: Any) -> tuple[str, Mapping[str, Any]]:
             settings = agent.settings if isinstance(agent, Model) else agent
             fields = getattr(settings, "__pydantic_fields__", {})
             changed = {key for key in fields if getattr(settings, key) != fields[key].default}
+            changed -= idle_changes(settings).keys()
             seed = {"seed": agent.seed} if getattr(agent, "seed", 0) else {}
             dump = TypeAdapter(type(settings)).dump_python
             return row.name, dump(settings, mode="json", include=changed) | seed
@@ -115,7 +117,7 @@ def load_agent(source: PathLike, problem: str | None = None, /, **settings: Any)
                 signature(agent).bind(**settings)
         except TypeError as error:
             raise InputError(str(error)) from None
-        return agent(**settings)
+        return check_active(agent(**settings))
 
 
 def named_agent(

@@ -93,7 +93,8 @@ def harden(
         The opponent's: a target's parameters, a list of those for a portfolio, or the settings of
         an agent's name.
     problem
-        The opponent's, if it is an agent that does not tell. The default is the TSP.
+        The opponent's, if it is an agent that does not tell. The default is that of the
+        ``instances``, or else the TSP.
     measure
         By default the ``"ratio"`` if there is a rival, the ``"work"`` of a target that is judged by
         runtime or of one of our anytime solvers, and else the ``"gap"``.
@@ -113,7 +114,7 @@ def harden(
         refuse_beside_space(**terms, problem=problem)
         plan = _towards(opponent, gap, point)
     else:
-        plan = _against(opponent, problem, _paths(instances), test_seeds, **terms)
+        plan = _against(opponent, problem, instances, test_seeds, **terms)
     gauge = plan.gauge
     starts = _starts(gauge, n, distribution, instances, count)
     if budget is None and plan.steps:
@@ -143,7 +144,7 @@ def harden(
 def _against(
     opponent: Any,
     problem: str | None,
-    instances: tuple[Path, ...] | None,
+    instances: Any,
     test_seeds: int,
     *,
     configuration: Any,
@@ -151,8 +152,8 @@ def _against(
     rival: Any,
     cutoff: float | None,
 ) -> _Plan:
-    own: dict[str, Any] = {"cutoff": cutoff, "instances": instances}
-    first, title = named_opponent(opponent, configuration, problem, **own)
+    own: dict[str, Any] = {"cutoff": cutoff, "instances": _paths(instances)}
+    first, title = named_opponent(opponent, configuration, problem, instances, **own)
     own["problem"] = first.editor.problem.name
     second, other = (None, None) if rival is None else named_opponent(rival, **own)
     measure = measure or ("ratio" if second else "work" if races(first) else "gap")

@@ -10,7 +10,9 @@ from l2o_agents.models import Model
 from l2o_envs.core.agents import DEFAULT_BUDGET, Answer, Budget, Solver
 from l2o_envs.core.errors import InputError
 from l2o_envs.envs import environments_of
-from l2o_envs.problems import PROBLEMS
+from l2o_envs.problems import PROBLEMS, problem_of
+from l2o_envs.scenarios.catalog import RECORDED
+from l2o_envs.scenarios.editing import EDITORS
 from l2o_envs.scenarios.hardening.opponents import (
     Opponent,
     Proving,
@@ -32,48 +34,66 @@ _PROBLEMS = "tsp", "knapsack"
 
 
 def named_opponent(
-    source: Any, configuration: Any = None, problem: str | None = None, **options: Any
+    source: Any,
+    configuration: Any = None,
+    problem: str | None = None,
+    starts: Any = None,
+    **options: Any,
 ) -> tuple[Opponent, str]:
     """Take what ``load_opponent`` or ``named_agent`` takes. Return it with what to call it.
 
-    For an agent the configuration is its settings. The options are those of a user's target. The
-    problem is needed for an agent that does not tell its own.
+    For an agent the configuration is its settings. The options are those of a user's target. An
+    agent that does not tell its problem has the one given, or else that of the starts.
     """
-    opponent, name = _named(source, configuration, problem, options)
+    problem = problem and problem.lower()
+    opponent, name = _named(source, configuration, problem, starts, options)
     if problem not in (None, own := opponent.editor.problem.name):
         raise InputError(f"{name} solves {own}, and not {problem}")
     return opponent, name
 
 
 def _named(
-    source: Any, configuration: Any, problem: str | None, options: Mapping[str, Any]
+    source: Any, configuration: Any, problem: str | None, starts: Any, options: Mapping[str, Any]
 ) -> tuple[Opponent, str]:
     if isinstance(source, Opponent):
         return load_opponent(source, configuration), source.identity
     if isinstance(source, Target):
-        return load_opponent(source, configuration), source.name
+        return _configured(source, configuration), source.name
     source = os.fspath(source) if isinstance(source, os.PathLike) else source
     if isinstance(source, str):
         if source in TARGETS or is_description(source):
             target = opposing_target(source, **options)
-            return load_opponent(target, _as_spelled(target, configuration)), source
+            return _configured(target, configuration), source
         if portfolio_path(source):
             return load_opponent(source, configuration, **options), source
         _check_names_an_agent(source)
-    if problem not in (None, *_PROBLEMS):
-        raise InputError(f"an agent is an opponent for {' or '.join(_PROBLEMS)}, not {problem!r}")
     named = [x for x in _PROBLEMS if isinstance(source, str) and is_baseline(source, x)]
+    if problem is None and len(named) > 1:
+        problem = _problem_of(starts)
+    _check_has_agents(problem)
     problem = named[0] if named and problem not in named else problem
     agent, name, _ = named_agent(source, problem or _PROBLEMS[0], configuration)
-    solver = as_solver(agent, problem := problem or _problem_of(agent))
+    _check_has_agents(problem := problem or _made_for(agent) or _problem_of(starts))
+    solver = as_solver(agent, problem)
     solver = solver if isinstance(solver, AnytimeSolver) else _Lenient(solver)
     return load_opponent(solver, problem=problem), name
 
 
-def _problem_of(agent: Any) -> str:
-    """The one that a model is made for, or else the first."""
+def _made_for(agent: Any) -> str | None:
+    """The problem of a model."""
     environment = agent.environment if isinstance(agent, Model) else None
-    return next((x for x in _PROBLEMS if environment in environments_of(x)), _PROBLEMS[0])
+    return next((x for x in _PROBLEMS if environment in environments_of(x)), None)
+
+
+def _problem_of(starts: Any) -> str:
+    """That of some instances, files or folders, and without any the first."""
+    several = isinstance(starts, list | tuple) and starts
+    return problem_of(starts[0] if several else starts).name
+
+
+def _check_has_agents(problem: str | None) -> None:
+    if problem not in (None, *_PROBLEMS):
+        raise InputError(f"an agent is an opponent for {' or '.join(_PROBLEMS)}, not {problem!r}")
 
 
 def races(opponent: Opponent) -> bool:
@@ -99,6 +119,12 @@ def _check_names_an_agent(name: str) -> None:
     if known or ":" in name or name.endswith(".py") or Path(name).is_dir():
         return
     hint = ". An instance to start from goes after --instances" * Path(name).is_file()
+    if name in EDITORS:
+        space = "; or add --gap to fill a gap of its instance space" * (name in RECORDED)
+        raise InputError(
+            f"{name} is a problem; name the solver that is to find its instances hard, from "
+            f"'l2o list targets' or 'l2o list agents'{space}"
+        )
     if others := [problem for problem in PROBLEMS if is_baseline(name, problem)]:
         raise InputError(
             f"{name} is a {others[0]} agent, and only those for {problems} can be opponents; "
@@ -110,13 +136,20 @@ def _check_names_an_agent(name: str) -> None:
     )
 
 
-def _as_spelled(target: Target, configuration: Any) -> Any:
+def _configured(target: Target, configuration: Any) -> Opponent:
     """A parameter may be written with underscores for its hyphens, as a keyword would be."""
     if not isinstance(configuration, Mapping):
-        return configuration
-    names = target.space.names
+        return load_opponent(target, configuration)
+    names, definition = target.space.names, target.space.definition
     spelled = {name.replace("-", "_"): name for name in names} | {name: name for name in names}
-    return {spelled.get(key, key): value for key, value in configuration.items()}
+    given = {spelled.get(key, key): value for key, value in configuration.items()}
+    opponent = load_opponent(target, given)
+    (active,) = target.checked(given)
+    for name, value in given.items():
+        if name not in active and value != definition[name].default_value:
+            condition = str(definition.parent_conditions_of[name][0]).replace(f"{name} | ", "")
+            raise InputError(f"{name} would have no effect: it needs {condition}")
+    return opponent
 
 
 @dataclass(frozen=True)

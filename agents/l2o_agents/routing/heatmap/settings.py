@@ -8,6 +8,7 @@ from l2o_agents.routing.encoders import EncoderSettings
 from l2o_envs.core.errors import blame, choose
 from l2o_envs.core.settings import plain_errors
 from l2o_envs.problems.tsp.instance import MIN_CITIES
+from l2o_envs.solvers.parameters import check_active
 from l2o_envs.solvers.tsp.heatmap import SEARCHES, HeatmapSolver
 
 
@@ -35,7 +36,7 @@ class HeatmapSettings(EncoderSettings):
         """The search with its options. Given no heatmap, it goes by distances alone."""
         search = choose("search", self.search, SEARCHES)
         with blame(f"options of {self.search}"), plain_errors():
-            return search.model_validate(self.options)
+            return check_active(search.model_validate(self.options))
 
     @model_validator(mode="after")
     def _check_search(self) -> Self:
