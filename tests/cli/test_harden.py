@@ -56,7 +56,7 @@ def test_the_files_are_what_was_measured(harden):
         assert costs == [row[key] for row in result["instances"]]
         assert result[key] == pytest.approx(np.mean(costs))
     low, high = result["factor_interval"]
-    assert 1 < low < result["factor"] == result["cost_after"] / result["cost_before"] < high
+    assert 1 <= low < result["factor"] == result["cost_after"] / result["cost_before"] < high
 
 
 def test_the_seed_decides_the_result_and_jobs_do_not(harden):

@@ -65,6 +65,19 @@ def test_a_heuristic_is_judged_by_its_gap(name, problem):
         assert report.cost_after == pytest.approx(100 * (1 - found / optimum(hard)))
 
 
+def test_on_a_small_budget_no_result_is_easier_than_its_start():
+    pairs = harden("combo", n=30, count=8, budget=32).pairs
+    assert all(pair.after.cost >= pair.before.cost for pair in pairs)
+    assert any(pair.edits for pair in pairs)
+
+
+@pytest.mark.parametrize("opponent", ["random", lambda seen: seen["action_mask"].argmax()])
+def test_the_starts_tell_the_problem(opponent, tmp_path):
+    KNAPSACK.write(tmp_path / "items.kp", KNAPSACK.generate(8, 1)[0])
+    report = harden(opponent, instances=[tmp_path], budget=2, test_seeds=1)
+    assert report.gauge.editor.problem is KNAPSACK
+
+
 def test_a_model_tells_its_problem():
     pytest.importorskip("torch")
     report = harden("zoo:knapsack-ppo", n=10, count=1, budget=2, test_seeds=1)

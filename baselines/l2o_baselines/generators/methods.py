@@ -44,25 +44,29 @@ class Evolution(Generator):
 class Diverse(Evolution):
     """Evolution for hard instances with unlike features, after Gao, Nallaperuma and Neumann (2021).
 
-    They keep any instance above a threshold of hardness, by its contribution to diversity. Here
-    the two are added up, so that no threshold is needed. The distance counted is that to the
-    nearest of the other lines' results and of the line's own fitter survivors.
+    They keep any instance above a given threshold of hardness, by its contribution to diversity.
+    Here the two are added up, and only a line's leader has a threshold: halfway from the start to
+    the hardest. So variety is paid for out of what has been gained. The distance counted is that
+    to the nearest of the other lines' results and of the line's own fitter survivors.
     """
 
     novelty: float = numeric(0.7, 0.0, 5.0, "Levels of hardness that a unit of distance is worth.")
 
     def survivors(self, line: Line, lines: Sequence[Line]) -> list[Specimen]:
         candidates = _hardest(line.population)
+        if candidates[0].level < line.start.level:  # they had only been lucky
+            candidates.insert(0, line.start)
         known = [x.features for each in lines for x in (each.start, *each.population)]
         spread = np.maximum(np.std(known, axis=0), 1e-3)
         places = np.array([x.features for x in candidates]) / spread
         levels, room = np.array([x.level for x in candidates]), np.full(len(candidates), _FAR)
         taken = [other.kept.features / spread for other in lines if other is not line]
-        chosen: list[Specimen] = []
+        worthy, chosen = levels >= (line.start.level + levels[0]) / 2, list[Specimen]()
         while len(chosen) < min(self.population, len(candidates)):
             distances = np.sqrt(np.square(places - np.reshape(taken, (-1, 1, len(spread)))).mean(2))
             room = np.vstack([room, distances]).min(axis=0)
-            best = int(np.argmax(levels + self.novelty * room))
+            fitness = levels + self.novelty * room
+            best = int(np.argmax(fitness if chosen else fitness[worthy]))  # the worthy come first
             chosen.append(candidates[best])
             levels[best], taken = -np.inf, [places[best]]
         return chosen

@@ -127,3 +127,15 @@ def test_diverse_sets_are_more_spread_in_features_than_those_of_evolution():
     both /= np.maximum(both.std(axis=(0, 1, 2)), 1e-3)
     plain, diverse = (np.array([pdist(each).mean() for each in sets]) for sets in both)
     assert (diverse > plain).all()
+
+
+def test_diverse_gives_up_at_most_half_of_its_gain_for_variety():
+    def leader(*mutants):
+        start = Specimen(0, 0.0, np.zeros(4))
+        brood = [Specimen(k, level, np.full(4, x)) for k, (level, x) in enumerate(mutants, 1)]
+        lines = [Line(start, start, brood), Line(start, start, [start])]
+        return Diverse().survivors(lines[0], lines)[0].instance
+
+    assert leader((-0.1, 1), (-0.2, 2)) == 0
+    assert leader((0.4, 0), (0.1, 1)) == 1
+    assert leader((0.4, 0), (0.3, 1)) == 2
