@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from gymnasium import spaces
@@ -168,7 +168,7 @@ class FeasibilityPump(Environment):
             "variable_mask": spaces.Box(0, 1, (variables,), np.int8),
             "progress": box(0, 1),
         }
-        self.observation_space = spaces.Dict(dict(self._parts))
+        self.observation_space = cast(Any, spaces.Dict(dict(self._parts)))
         self._running, self._distances = False, list[float]()
 
     @staticmethod
