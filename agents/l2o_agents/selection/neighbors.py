@@ -13,6 +13,8 @@ from l2o_envs.scenarios.table import RunTable
 
 #: Cross-validation tries every k up to this.
 LARGEST_K = 64
+#: Far more than the relative error of a matrix product.
+_ROUNDING = 1e-9
 
 
 class NeighborSettings(FeatureSettings):
@@ -35,16 +37,15 @@ class NearestNeighbors(FeatureSelector):
         losses, largest = self.known_losses, min(LARGEST_K, len(self.points) - 1)
         totals = np.zeros(largest)
         for rows in blocks(len(losses)):
-            distances = cdist(self.points[rows], self.points, "sqeuclidean")
-            np.fill_diagonal(distances[:, rows], np.inf)
-            choices = self.untied(losses[_nearest(distances, largest)].cumsum(axis=1)).argmin(
-                axis=2
-            )
+            nearest = _nearest(self.points[rows], self.points, largest + 1)
+            itself = nearest == np.arange(len(losses))[rows, None]
+            others = np.take_along_axis(nearest, itself.argsort(stable=True)[:, :-1], axis=1)
+            choices = self.untied(losses[others].cumsum(axis=1)).argmin(axis=2)
             totals += np.take_along_axis(losses[rows], choices, axis=1).sum(axis=0)
         return int(totals.argmin()) + 1
 
     def model_losses(self, inputs: Floats) -> Floats:
-        nearest = _nearest(cdist(inputs, self.points, "sqeuclidean"), self.k)
+        nearest = _nearest(inputs, self.points, self.k)
         losses: Floats = self.known_losses[nearest].mean(axis=1)
         return losses
 
@@ -58,6 +59,19 @@ class NearestNeighbors(FeatureSelector):
         self.k = stored_indices(state, "k", 1, least=1, below=count + 1).item()
 
 
-def _nearest(distances: Floats, k: int) -> Ints:
-    # A stable sort, since a partition would break ties differently from one CPU to another.
-    return np.argsort(distances, axis=1, stable=True)[:, :k]
+def _nearest(rows: Floats, points: Floats, k: int) -> Ints:
+    """Each row's k nearest points in order. Of equally near ones, the earlier comes first.
+
+    A matrix product is quick, but its last bits differ from one CPU to another. So it only rules
+    out the points that are clearly too far.
+    """
+    squares = np.einsum("ij,ij->i", points, points, dtype=float)
+    rough = squares - 2 * rows @ points.T
+    margins = _ROUNDING * (squares.max() + (rows**2).sum(axis=1))
+    radii = np.partition(rough, k - 1, axis=1)[:, k - 1] + margins
+    nearest = np.empty((len(rows), k), int)
+    for row, far in enumerate(rough > radii[:, None]):
+        near = np.flatnonzero(~far)
+        (distances,) = cdist(rows[row, None], points[near], "sqeuclidean")
+        nearest[row] = near[np.argsort(distances, stable=True)[:k]]
+    return nearest

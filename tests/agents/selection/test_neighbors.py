@@ -1,4 +1,5 @@
 import numpy as np
+from scipy.spatial.distance import cdist
 from sklearn.neighbors import KNeighborsRegressor
 
 from l2o_agents.selection import NearestNeighbors
@@ -34,3 +35,12 @@ def test_among_unsolved_neighbours_it_runs_the_single_best():
     runtimes = [[np.inf, np.inf], [9, 1], [1, 2]]
     selector = NearestNeighbors(k=1).fit([0, 5, 6], runtimes, cutoff=10)
     assert selector.predict([[0]]) == ["solver_1"]
+
+
+def test_of_equally_near_instances_the_earlier_ones_count():
+    random = np.random.default_rng(0)
+    X, Y = random.integers(3, size=(200, 4)), random.random((200, 2))
+    selector = NearestNeighbors(k=9).fit(X, Y, objective="minimize")
+    points = selector.points
+    nearest = np.argsort(cdist(points, points, "sqeuclidean"), stable=True)[:, :9]
+    np.testing.assert_array_equal(selector.model_losses(points), Y[nearest].mean(axis=1))
