@@ -75,7 +75,13 @@ class Similarity:
     def weights(self, leaves: Ints, without: int = -1) -> Floats:
         """The weights for an instance that reaches some leaves. They sum to 1."""
         weights = np.zeros(len(self.inputs))
-        _share_out(leaves, self._starts, self._members, without, weights)
+        if len(self.forest.features):
+            _share_out(leaves, self._starts, self._members, without, weights)
+        elif len(leaves):  # every leaf holds every instance, so all get the same sum
+            share = 1 / max(len(weights) - (without >= 0), 1)
+            weights[:] = np.full(len(leaves), share).cumsum()[-1]
+            if without >= 0:
+                weights[without] = 0
         weights += PRIOR * (weights.mean() or 1)
         if without >= 0:
             weights[without] = 0

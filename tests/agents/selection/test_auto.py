@@ -5,6 +5,7 @@ import pytest
 from safetensors.numpy import load, save
 
 from l2o_agents.selection.auto import Auto
+from l2o_agents.selection.similarity import Similarity
 from l2o_envs.core.errors import InputError
 from l2o_envs.scenarios.attempt import Trial, replay
 from l2o_envs.scenarios.menu import FeatureGroup, Menu
@@ -132,3 +133,11 @@ def test_damaged_weights_are_refused(name, damage):
     weights = fitted(two_kinds(prices=(10, 10), easy=0.5)).weights()
     with pytest.raises(InputError):
         Auto().load_weights(weights | {name: damage(weights[name])})
+
+
+@pytest.mark.parametrize("without", [-1, 2])
+def test_with_no_features_all_other_instances_are_equally_alike(without):
+    similarity, _ = Similarity.grown(np.empty((5, 0)), np.arange(5.0), 30, seed=0)
+    others = np.arange(5) != without
+    weights = similarity.weights(similarity.leaves[0], without)
+    np.testing.assert_allclose(weights, others / others.sum())
