@@ -19,6 +19,7 @@ from l2o_envs.core.errors import InputError, InvalidSolutionError, check_positiv
 from l2o_envs.core.parallel import ALONE, Workers
 from l2o_envs.scenarios.editing.posing import Editing
 from l2o_envs.scenarios.scenario import PENALTY, Outcome, Run, Scenario
+from l2o_envs.scenarios.tuning.lazy import Lazy
 from l2o_envs.scenarios.tuning.memory import Memory
 from l2o_envs.scenarios.tuning.space import Space, Values
 
@@ -172,6 +173,9 @@ class Target(Scenario):
         runs = [run if run.cap <= cutoff else run._replace(cap=cutoff) for run in runs]
         new = (run for run in dict.fromkeys(runs) if memory.recall(run) is None)
         own, others = self.instances, made or {}
+        if workers != ALONE and isinstance(own, Lazy):
+            unknown = (run.instance for run in runs if memory.recall(run) is None)
+            own.prepare((number for number in unknown if number < MADE), workers)
         jobs = ((run, (own if run.instance < MADE else others)[run.instance]) for run in new)
         # Alone, a job is drawn when its turn comes, by when an earlier run may have settled it.
         queue = jobs if workers == ALONE else list(jobs)

@@ -109,21 +109,3 @@ class StoredBests:
         """Replace the file by what a search finds."""
         self._known = {instance.digest[:_KEY_LENGTH]: search(instance) for instance in instances}
         write_atomically(self._path, f"{json.dumps(self._known, indent=0)}\n".encode())
-
-
-class Lazy[T](Sequence[T]):
-    """What ``make`` gives for each of some sources, made at most once."""
-
-    def __init__(self, make: Callable[[Any], T], sources: Sequence[Any]) -> None:
-        self._make, self._sources = make, sources
-        self._made: dict[int, T] = {}
-
-    def __len__(self) -> int:
-        return len(self._sources)
-
-    def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, slice):
-            return [self[place] for place in range(len(self))[index]]
-        if index not in self._made:
-            self._made[index] = self._make(self._sources[index])
-        return self._made[index]

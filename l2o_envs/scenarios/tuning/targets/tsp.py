@@ -19,6 +19,7 @@ from l2o_envs.scenarios.race import race
 from l2o_envs.scenarios.scenario import Outcome
 from l2o_envs.scenarios.tsp.features import tsp_features
 from l2o_envs.scenarios.tsp.targets import best_known, cutoff_for
+from l2o_envs.scenarios.tuning.lazy import Lazy
 from l2o_envs.scenarios.tuning.sources import Options, Split
 from l2o_envs.scenarios.tuning.space import Space, Values
 from l2o_envs.scenarios.tuning.target import Target
@@ -28,7 +29,6 @@ from l2o_envs.scenarios.tuning.targets.instances import (
     MIXED_TEST_SEEDS,
     TEST_SEEDS,
     TRAINING,
-    Lazy,
     StoredBests,
     check_fixed,
     chosen_split,

@@ -21,12 +21,12 @@ from l2o_envs.problems.vrp.problem import VRP
 from l2o_envs.scenarios.editing.posing import Editing, Posed
 from l2o_envs.scenarios.editing.vrp import EDITOR, reference
 from l2o_envs.scenarios.scenario import Outcome
+from l2o_envs.scenarios.tuning.lazy import Lazy
 from l2o_envs.scenarios.tuning.sources import Options, Split
 from l2o_envs.scenarios.tuning.space import Space, Values
 from l2o_envs.scenarios.tuning.target import Target
 from l2o_envs.scenarios.tuning.targets.instances import (
     TEST_SEEDS,
-    Lazy,
     StoredBests,
     check_fixed,
     chosen_split,
