@@ -6,7 +6,7 @@ from array import array
 from scipy.sparse import coo_array
 
 from l2o_envs.core.errors import InputError
-from l2o_envs.problems.mip.instance import MIPInstance
+from l2o_envs.problems.mip.instance import MAX_VARIABLES, MIPInstance
 
 
 class Draft:
@@ -25,6 +25,8 @@ class Draft:
         if (column := self.columns.get(name)) is None:
             if "\N{REPLACEMENT CHARACTER}" in name:  # two names might have become one
                 raise InputError(f"the name {quoted(name)} is not UTF-8; save the file as UTF-8")
+            if len(self.costs) == MAX_VARIABLES:
+                raise InputError(f"there are more than the limit of {MAX_VARIABLES:,} variables")
             column = self.columns[name] = len(self.costs)
             self.costs.append(0.0)
             self.lower.append(0.0)
@@ -44,6 +46,12 @@ class Draft:
         self.entry_rows.append(row)
         self.entry_columns.append(column)
         self.entries.append(value)
+
+    def add_entries(self, row: int, columns: list[int], values: list[float]) -> None:
+        """Add to several coefficients of a row."""
+        self.entry_rows.fromlist([row] * len(columns))
+        self.entry_columns.fromlist(columns)
+        self.entries.fromlist(values)
 
     def finish(self, name: str) -> MIPInstance:
         """The program."""

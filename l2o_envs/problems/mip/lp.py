@@ -64,6 +64,7 @@ _TERM = re.compile(f"(?=[-+]){_FIRST_TERM.pattern}")
 _PLAIN_TERMS = re.compile(
     r"(?:[-+] ?+(?:[0-9]{1,19}+(?:\.[0-9]*+)?+ )?+[A-Za-z_][A-Za-z0-9_#().]*+\s++)++"
 )
+_LONE_SIGN = re.compile(r"[-+](?![0-9])")
 #: The left end of a range, as in ``1 <= x + y <= 3``.
 _LEFT = _pattern(rf"({_VALUE})\s*({_RELATION})(?=[-+\s]*+(?>{_NUMBER})?[^\S\n]*+{_NAME})")
 #: Nothing but the next row's name may follow, or a term there would begin that row.
@@ -145,22 +146,17 @@ class _Reader:
             raise self.unexpected("Minimize or Maximize, as in CPLEX's LP format")
         self.draft.maximize = section == "maximize"
         self.take(_LABEL)
-        for name, value in self.terms():
-            if name:
-                self.draft.costs[self.draft.column(name)] += value
-            else:
-                self.draft.offset += value
+        columns, factors, self.draft.offset = self.terms()
+        for column, factor in zip(columns, factors, strict=True):
+            self.draft.costs[column] += factor
         if self.place < self.end:
             raise self.unexpected("a further term of one objective, or Subject To")
 
     def row(self) -> None:
-        draft, constant = self.draft, 0.0
+        draft = self.draft
         row, label, left = len(draft.row_names), self.take(_LABEL), self.take(_LEFT)
-        for name, value in self.terms():
-            if name:
-                draft.add_entry(row, draft.column(name), value)
-            else:
-                constant += value
+        columns, factors, constant = self.terms()
+        draft.add_entries(row, columns, factors)
         if not (right := self.take(_RIGHT)):
             raise self.unexpected("a further term, or <=, >= or = and a number that ends the row")
         first, before = left.groups() if left else (None, None)
@@ -191,17 +187,25 @@ class _Reader:
         self.draft.integer[column], self.place = True, match.end()
         return column
 
-    def terms(self) -> Iterator[tuple[str | None, float]]:
-        """The variables and factors of a sum. A constant has no variable."""
-        pattern = _FIRST_TERM
+    def terms(self) -> tuple[list[int], list[float], float]:
+        """The variables of a sum, their factors, and its constant."""
+        pattern, columns, factors, constant = _FIRST_TERM, list[int](), list[float](), 0.0
         while (match := pattern.match(self.text, self.place, self.end)) and match.lastindex != 1:
             signs, number, name = match.groups()
             if (value := float(number) if number else 1.0) >= INFINITY:
                 raise InputError(f"a coefficient must be below {INFINITY:g}, not {value:g}")
-            yield name, -value if signs.count("-") % 2 else value
+            value = -value if signs.count("-") % 2 else value
+            if name:
+                columns.append(self.draft.column(name))
+                factors.append(value)
+            else:
+                constant += value
             pattern, self.place = _TERM, match.end()
             if plain := self.take(_PLAIN_TERMS):  # most of a large file, which splits quickly
-                yield from _plain_terms(plain[0])
+                words = _factors_and_names(plain[0])
+                columns += map(self.draft.column, words[1::2])
+                factors += map(float, words[::2])
+        return columns, factors, constant
 
     def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         if match := pattern.match(self.text, self.place, self.end):
@@ -219,14 +223,9 @@ class _Reader:
         return InputError(f"expected {expected}, not {quoted(rest) if rest else 'the end'}")
 
 
-def _plain_terms(text: str) -> Iterator[tuple[str, float]]:
-    factor = ""
-    for word in text.replace("+", "+ ").replace("-", "- ").split():
-        if word[0] in "+-0123456789":
-            factor += word
-        else:
-            yield word, float(factor if len(factor) > 1 else f"{factor}1")
-            factor = ""
+def _factors_and_names(terms: str) -> list[str]:
+    """The words of some plain terms, with a signed factor before each name."""
+    return _LONE_SIGN.sub(r"\g<0>1 ", terms.replace("+ ", "+").replace("- ", "-")).split()
 
 
 def _limits(
