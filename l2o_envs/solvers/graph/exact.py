@@ -62,7 +62,7 @@ class GraphExact(SerialSolver[GraphInstance]):
         found = self.searcher.run(instance, seed, Budget(ticks, seconds, budget.target))
         left = Budget(
             budget.ticks and max(budget.ticks - (found.ticks or 0), 1),
-            budget.seconds and max(budget.seconds - (now() - began), 1e-9),
+            _seconds_left(budget, began),
             budget.target,
         )
         return self.prove(instance, found, seed, left)
@@ -74,10 +74,12 @@ class GraphExact(SerialSolver[GraphInstance]):
         reached = target is not None and problem.reaches(graph, objective, target)
         if found.optimal or found.interrupted or reached:
             return found
+        began = now()
         program, start, vertices, unit, constant = self.formulate(
             graph, membership(graph, found.solution)
         )
-        limits = replace(budget, target=None if target is None else (target - constant) / unit)
+        goal = None if target is None else (target - constant) / unit
+        limits = Budget(budget.ticks, _seconds_left(budget, began), goal)
         proof = _StartedScip(start=start.tolist()).run(program, seed, limits)
         ticks = (found.ticks or 0) + (proof.ticks or 0)
         if proof.solution is not None:
@@ -152,6 +154,10 @@ class _StartedScip(Scip):
             solution[variable] = value
         model.addSol(solution)
         return super().equip(model, seed)
+
+
+def _seconds_left(budget: Budget, began: float) -> float | None:
+    return budget.seconds and max(budget.seconds - (now() - began), 1e-9)
 
 
 def _ends(graph: GraphInstance, second: float | Floats) -> coo_array:
