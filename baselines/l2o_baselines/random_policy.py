@@ -37,4 +37,4 @@ class RandomPolicy:
         legal = observation["action_mask"] != 0
         if not legal.any(axis=-1).all():
             raise InputError("the action_mask allows no action")
-        return np.where(legal, self._rng.random(legal.shape), -1.0).argmax(axis=-1)
+        return (self._rng.random(legal.shape) - ~legal).argmax(axis=-1)
