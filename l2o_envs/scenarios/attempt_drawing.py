@@ -85,7 +85,7 @@ def _draw_features(axes: Axes, attempt: Attempt) -> None:
     """Each is a bar as the observation has it, and grey while it is unknown."""
     values, known = attempt.features, attempt.known
     edges = np.arange(len(values) + 1)
-    low, high = min(values.min(initial=0), -1), max(values.max(initial=0), 1)
+    low, high = float(values.min(initial=-1)), float(values.max(initial=1))
     axes.stairs(low + (high - low) * (1 - known), edges, baseline=low, fill=True, color=_UNUSED)
     axes.stairs(values, edges, fill=True, color=_BOUGHT)
     axes.set(xlim=(0, max(len(values), 1)), ylim=(low, high), xticks=[])
