@@ -76,7 +76,10 @@ class Recipe(Settings):
 
     def new_trainer(self, model: Model, seed: int = 0) -> Trainer:
         """A trainer that has not started."""
-        return build_trainer(self.trainer.method, model, self.trainer.model_extra or {}, seed)
+        try:
+            return build_trainer(self.trainer.method, model, self.trainer.model_extra or {}, seed)
+        except (MemoryError, OverflowError) as error:
+            raise InputError(f"a size in the recipe's [trainer] is too large: {error}") from None
 
 
 def _kept(

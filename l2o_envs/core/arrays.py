@@ -20,8 +20,16 @@ def as_floats(array: ArrayLike, what: str) -> Floats:
     """A copy in doubles, or an error that says what the array was meant to be."""
     try:
         return np.array(array, dtype=np.float64, order="C")
-    except TypeError, ValueError:
+    except TypeError, ValueError, OverflowError:
         raise InputError(f"the {what} must be a rectangular array of numbers") from None
+
+
+def as_array(entries: ArrayLike) -> Array:
+    """An array to be checked. Lists of uneven lengths give one that has no axes and no number."""
+    try:
+        return np.asarray(entries)
+    except ValueError:
+        return np.asarray(None)
 
 
 def frozen(array: Floats) -> Floats:

@@ -17,7 +17,7 @@ MAX_BYTES = 512 * 2**20
 MAX_LINES = 50_000_000
 _CHUNK = 2**20  # a read reserves all that it asks for
 #: What is wrong with a file that begins so, where text is expected.
-_NO_TEXT = {
+_NO_TEXT: dict[bytes | tuple[bytes, ...], str] = {
     b"\x1f\x8b": "this is compressed with gzip; end its name in .gz, or unpack it",
     (b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"): "of compressed files, only gzip's are read",
     b"PK\3\4": "this is a zip archive or a workbook; unpack it, or save its sheet as CSV",
@@ -76,7 +76,11 @@ def read_text(path: Path) -> str:
 
 def read_lines(path: Path) -> list[str]:
     """Read the lines, with their ends, of a text file that must not be empty."""
-    text = read_text(path)
+    return split_lines(read_text(path))
+
+
+def split_lines(text: str) -> list[str]:
+    """The same for its text."""
     if not text or text.isspace():
         raise InputError("the file is empty")
     return text.splitlines(keepends=True)

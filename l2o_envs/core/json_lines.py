@@ -7,7 +7,7 @@ from typing import BinaryIO, NamedTuple
 
 from pydantic_core import from_json
 
-from l2o_envs.core.errors import blame
+from l2o_envs.core.errors import InputError, blame
 from l2o_envs.core.files import check_text, read_bytes
 from l2o_envs.core.settings import Settings
 
@@ -24,7 +24,13 @@ class Record(NamedTuple):
     def parsed[T: Settings](self, kind: type[T]) -> T:
         """Its object."""
         with blame(f"line {self.line}"):
-            return kind.from_json(self.text.rstrip())
+            try:
+                return kind.from_json(self.text.rstrip())
+            except InputError as error:
+                if not str(error).startswith("Invalid JSON"):
+                    raise
+                cause = str(error).replace(" line 1 column ", " column ")
+                raise InputError(f"{cause}; each line must hold one whole object") from None
 
 
 def read_records(path: Path) -> Iterator[Record]:

@@ -5,17 +5,19 @@ import math
 import re
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
-from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from l2o_envs.core.arrays import Floats
 from l2o_envs.core.errors import InputError, blame
+from l2o_envs.core.files import read_text, split_lines
 
 #: How a missing value is written, in lower case.
 MISSING = {"na", "n/a", "#n/a", "null", "none", "?"}
 _SPARE_ROWS = 100  # for titles and totals
+_LINE_FEEDS = bytes.maketrans(b"\r", b"\n")
 _COMMENT = re.compile(r"#( |$)")  # but not #DIV/0!, or a place called #1
 _TYPOGRAPHY = str.maketrans("\N{MINUS SIGN}", "-", "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}")
 _DECIMAL_COMMAS = re.compile(r"[-+\d],\d++\s++[-+\d]++,\d++$")
@@ -45,12 +47,19 @@ def iter_rows(lines: Sequence[str]) -> Iterator[Row]:
         raise InputError(f"line {reader.line_num}: {error}") from None
 
 
-def check_row_count(lines: Sequence[str], limit: int, nouns: str) -> None:
+def read_table_lines(path: Path, limit: int, nouns: str) -> list[str]:
+    """Read the lines of a table that has a row for each of at most so many things."""
+    check_row_count(text := read_text(path), limit, nouns)
+    return split_lines(text)
+
+
+def check_row_count(text: str, limit: int, nouns: str) -> None:
     """Refuse a table that is plainly too long, before the work of splitting it."""
     most = limit + _SPARE_ROWS
-    if len(lines) > most:
-        rows = (x for x in lines if x.strip(' \t\r\n,;|"') and not x.startswith(("#", "%")))
-        if next(islice(rows, most, None), None):
+    if text.count("\n") > most or text.count("\r") > most:
+        marks = np.frombuffer(text.encode().translate(_LINE_FEEDS, b' \t,;|"'), np.uint8)
+        firsts = marks[1:][marks[:-1] == ord("\n")].tobytes()
+        if len(firsts.translate(None, b"\n#%")) > most:  # less empty rows and comments
             raise InputError(f"the file has more than the limit of {limit:,} {nouns}")
 
 

@@ -12,7 +12,9 @@ import l2o_zoo
 from l2o_agents.selection.advice import advise
 from l2o_envs import InputError, read
 from l2o_envs.core import files
+from l2o_envs.core.tables import check_row_count
 from l2o_envs.problems import problem_named
+from l2o_envs.problems.mip import draft
 from l2o_envs.scenarios.files.csv_runs import read_runs
 from l2o_envs.scenarios.tuning.parameter_files import read_space
 from l2o_leaderboards.catalog import find_benchmark
@@ -108,6 +110,21 @@ def test_compressed_files(tmp_path, monkeypatch):
     refused(read, tmp_path / "a.txt.gz", gzip.compress(text)[:40], "cut off")
     monkeypatch.setattr(files, "MAX_LINES", 1000)
     refused(read, tmp_path / "a.tsp.gz", gzip.compress(text + b"\n" * 1000), "1,000 lines")
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_only_filled_rows_count_towards_a_limit(end):
+    text = end.join(['"a",1', ",,", "", "# note"] * 300)
+    check_row_count(text, 300, "cities")
+    with pytest.raises(InputError, match="limit of 150 cities"):
+        check_row_count(text, 150, "cities")
+
+
+@pytest.mark.parametrize("file", ["plan.lp", "plan.mps"])
+def test_a_program_is_given_up_at_the_first_variable_too_many(file, monkeypatch):
+    monkeypatch.setattr(draft, "MAX_VARIABLES", 1)
+    with pytest.raises(InputError, match=r"line \d+: .* limit of 1 variables"):
+        read(INSTANCES / file)
 
 
 def test_yaml_that_stands_for_too_much(tmp_path):

@@ -162,6 +162,15 @@ def test_solutions(name, tmp_path):
     fuzz(reader, [path])
 
 
+@pytest.mark.parametrize("name", SOLUTIONS)
+def test_solutions_with_an_entry_of_another_type(name):
+    (file, solution), problem = SOLUTIONS[name], problem_named(name)
+    instance = read(SAMPLES / "instances" / file, problem=name)
+    for entry in None, 10**400, np.inf, np.nan, "x", [[1], 2], {}:
+        with pytest.raises(InputError):
+            problem.objective(instance, problem.tidy(instance, [entry, *solution[1:]]))
+
+
 def _sheets(path):
     named = {"runs.csv" if path.name == "wide.csv" else path.name: path}
     names = "runs.csv", "features.csv", "costs.csv"

@@ -9,7 +9,7 @@ import numpy as np
 from l2o_envs.core.arrays import Ints
 from l2o_envs.core.errors import InputError, blame
 from l2o_envs.core.files import name_of, read_lines, write_lines
-from l2o_envs.core.tables import Row, check_row_count, is_value, numbers, split_rows
+from l2o_envs.core.tables import Row, is_value, numbers, read_table_lines, split_rows
 from l2o_envs.problems.cranes.instance import MAX_BAYS, MAX_WORK, CraneInstance
 from l2o_envs.problems.cranes.schedule import start_times
 
@@ -23,7 +23,7 @@ _CELL = re.compile(r'[^\s,;|"]+')
 
 def read_instance(path: Path) -> CraneInstance:
     """Read the numbers of bays and of cranes, and then each bay's time."""
-    check_row_count(lines := read_lines(path), MAX_BAYS, "bays")
+    lines = read_table_lines(path, MAX_BAYS, "bays")
     header, *rows = _below_titles(_split(lines))
     if len(header.cells) != 2:
         raise InputError(f"line {header.line}: expected two numbers, of bays and of cranes")

@@ -10,14 +10,14 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from l2o_envs.core.arrays import Ints
+from l2o_envs.core.arrays import Ints, as_array
 from l2o_envs.core.errors import InvalidSolutionError
 from l2o_envs.problems.cranes.instance import CraneInstance
 
 
 def makespan(instance: CraneInstance, solution: ArrayLike) -> float:
     """Check an assignment, and return the time at which its last bay is done."""
-    assigned = np.asarray(solution)
+    assigned = as_array(solution)
     if assigned.shape != (instance.n,) or assigned.dtype.kind not in "iu":
         raise InvalidSolutionError(f"a solution has a crane's number for each of {instance.n} bays")
     if len(wrong := np.flatnonzero((assigned < 0) | (assigned >= instance.cranes))):

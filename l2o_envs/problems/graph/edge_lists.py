@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from l2o_envs.core.errors import InputError
-from l2o_envs.core.files import name_of, read_lines
-from l2o_envs.core.tables import Row, check_row_count, is_value, numbers, split_rows
+from l2o_envs.core.files import name_of
+from l2o_envs.core.tables import Row, is_value, numbers, read_table_lines, split_rows
 from l2o_envs.problems.graph.conversion import looks_like_matrix
 from l2o_envs.problems.graph.instance import MAX_EDGES, GraphInstance
 
@@ -41,7 +41,7 @@ _MAX_TITLE_ROWS = 50
 
 def read_edges(path: Path) -> GraphInstance:
     """Read the edges. Vertices are numbered in their names' order, by value if all are digits."""
-    check_row_count(lines := read_lines(path), 2 * MAX_EDGES, "rows of edges")
+    lines = read_table_lines(path, 2 * MAX_EDGES, "rows of edges")
     if lines[0].rstrip() in _COLUMN_NUMBERS:
         raise InputError(
             "line 1: this may be an edge or the header that pandas gives to columns without "

@@ -6,18 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from l2o_envs.core.arrays import Array
+from l2o_envs.core.arrays import Array, as_array
 from l2o_envs.core.errors import InvalidSolutionError
 from l2o_envs.problems.graph.instance import GraphInstance
 
 
 def membership(graph: GraphInstance, solution: Any) -> Array:
     """Whether each vertex is in a solution, which lists 0-based vertices once each."""
-    try:
-        vertices = np.asarray(list(solution) if isinstance(solution, Set) else solution)
-    except ValueError:
-        vertices = np.empty((0, 0))
-    if vertices.ndim != 1 or vertices.dtype.kind not in "iuf" or (vertices != vertices // 1).any():
+    vertices = as_array(list(solution) if isinstance(solution, Set) else solution)
+    numeric = vertices.ndim == 1 and vertices.dtype.kind in "iuf"
+    if not numeric or (vertices != np.floor(vertices)).any():
         raise InvalidSolutionError("a solution must be a list of vertices, as whole numbers")
     if len(strangers := vertices[(vertices < 0) | (vertices >= graph.n)]):
         raise InvalidSolutionError(f"vertex {strangers[0]:.0f} is not one of 0 to {graph.n - 1}")

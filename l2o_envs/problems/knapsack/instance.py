@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from l2o_envs.core.arrays import Ints
+from l2o_envs.core.arrays import Ints, as_array
 from l2o_envs.core.errors import InputError, InvalidSolutionError, whole_number
 from l2o_envs.core.instance import Digested
 
@@ -90,7 +90,7 @@ class KnapsackInstance(Digested):
 
 def packed_profit(instance: KnapsackInstance, packing: ArrayLike) -> float:
     """Check a list of items, numbered from 0, and return its profit."""
-    items = np.asarray(packing)
+    items = as_array(packing)
     if items.ndim != 1 or (items.size and items.dtype.kind not in "iu"):
         raise InvalidSolutionError("a packing is a list of items, which are whole numbers")
     if (outside := items[(items < 0) | (items >= instance.n)]).size:

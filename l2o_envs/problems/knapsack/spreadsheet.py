@@ -7,8 +7,8 @@ from itertools import product
 from pathlib import Path
 
 from l2o_envs.core.errors import InputError, blame
-from l2o_envs.core.files import name_of, read_lines
-from l2o_envs.core.tables import Row, check_row_count, comma_convention, split_rows
+from l2o_envs.core.files import name_of
+from l2o_envs.core.tables import Row, comma_convention, read_table_lines, split_rows
 from l2o_envs.problems.knapsack.amounts import Amount, amount, exact_instance
 from l2o_envs.problems.knapsack.instance import MAX_ITEMS, KnapsackInstance
 
@@ -38,7 +38,7 @@ type _Cell = tuple[int, str]
 
 def read_csv(path: Path) -> KnapsackInstance:
     """Read the rows below a header. The capacity has a column, or a row above or below them."""
-    check_row_count(text := read_lines(path), MAX_ITEMS, "items")
+    text = read_table_lines(path, MAX_ITEMS, "items")
     rows = split_rows(text)
     header, columns = _header(rows)
     own = [row for row in rows if row is not header and _is_capacity(row)]

@@ -139,7 +139,7 @@ def objective(instance: MIPInstance, solution: ArrayLike | Mapping[str, float]) 
         solution = [solution.get(name, 0.0) for name in instance.variable_names]
     try:
         x = np.asarray(solution, float)
-    except TypeError, ValueError:
+    except TypeError, ValueError, OverflowError:
         x = np.empty(())
     if x.shape != (instance.n,) or not np.isfinite(x).all():
         raise InvalidSolutionError(f"a solution is a list of {instance.n:,} finite numbers")

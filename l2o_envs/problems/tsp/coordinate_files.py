@@ -9,9 +9,8 @@ import numpy as np
 
 from l2o_envs.core.arrays import Floats
 from l2o_envs.core.errors import InputError
-from l2o_envs.core.files import read_lines
 from l2o_envs.core.npy_files import read_array
-from l2o_envs.core.tables import Row, check_row_count, is_value, numbers, split_rows
+from l2o_envs.core.tables import Row, is_value, numbers, read_table_lines, split_rows
 from l2o_envs.problems.tsp.instance import MAX_CITIES, TSPInstance, from_array
 
 #: The words that make a column's title an axis, as in ``stop_lat`` or ``X (m)``.
@@ -38,7 +37,7 @@ class Places(NamedTuple):
 
 def read_csv(path: Path) -> TSPInstance:
     """Read one city a row. A header names the coordinates, unless the table's shape tells."""
-    check_row_count(lines := read_lines(path), MAX_CITIES, "cities")
+    lines = read_table_lines(path, MAX_CITIES, "cities")
     rows = split_rows(uncomment_header(lines))
     if sheet := titled_places(rows):
         return TSPInstance(sheet.coordinates, metric=sheet.metric, name=path.stem)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from l2o_envs.core.arrays import Floats, Ints, as_floats, frozen
+from l2o_envs.core.arrays import Floats, Ints, as_array, as_floats, frozen
 from l2o_envs.core.errors import InputError, InvalidSolutionError, choose
 from l2o_envs.core.instance import Digested
 from l2o_envs.problems.tsp.embedding import embed
@@ -159,7 +159,7 @@ def tidy_tour(instance: TSPInstance, tour: ArrayLike) -> Ints:
     """A tour that may count from 1, be closed, follow its number of cities, or hold floats."""
     try:
         cities = np.asarray(tour, float)
-    except TypeError, ValueError:
+    except TypeError, ValueError, OverflowError:
         return checked_tour(tour, instance.n)
     if cities.ndim != 1 or not (np.abs(cities) <= MAX_CITIES).all() or (cities % 1).any():
         return checked_tour(tour, instance.n)
@@ -171,10 +171,7 @@ def tidy_tour(instance: TSPInstance, tour: ArrayLike) -> Ints:
 
 def checked_tour(tour: ArrayLike, n: int, first: int = 0) -> Ints:
     """Return a tour of n cities, numbered from ``first``, or say why it is none."""
-    try:
-        cities = np.asarray(tour)
-    except ValueError:
-        cities = np.asarray(None)
+    cities = as_array(tour)
     if cities.ndim != 1 or (cities.dtype.kind not in "iu" and cities.size):
         raise InvalidSolutionError("a tour must be a flat list of whole numbers")
     if len(outside := cities[(cities < first) | (cities >= first + n)]):

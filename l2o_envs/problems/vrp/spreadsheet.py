@@ -9,8 +9,8 @@ import numpy as np
 
 from l2o_envs.core.arrays import Floats
 from l2o_envs.core.errors import InputError
-from l2o_envs.core.files import name_of, read_lines
-from l2o_envs.core.tables import Row, check_row_count, numbers, split_rows
+from l2o_envs.core.files import name_of
+from l2o_envs.core.tables import Row, numbers, read_table_lines, split_rows
 from l2o_envs.problems.tsp.coordinate_files import (
     Places,
     title_words,
@@ -51,7 +51,7 @@ _TIME_UNITS = {
 
 def read_csv(path: Path) -> VRPInstance:
     """Read the rows below a header. The first is the depot's, and holds what the fleet is like."""
-    check_row_count(lines := read_lines(path), MAX_CUSTOMERS, "customers")
+    lines = read_table_lines(path, MAX_CUSTOMERS, "customers")
     sheet = titled_places(split_rows(uncomment_header(lines)))
     if sheet is None:
         raise InputError("no header names the columns x and y, or latitude and longitude")

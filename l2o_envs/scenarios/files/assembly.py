@@ -82,7 +82,7 @@ def tabulate(
     every mean exact. The order of the runs does not matter.
     """
     (names, rows), (titles, columns) = instances, solvers
-    _check_size(source, len(names), len(titles), 1)
+    check_table_size(source, len(names), len(titles), 1)
     pairs = rows * len(titles) + columns
     counts = np.bincount(pairs, minlength=len(names) * len(titles))
     repetitions = math.lcm(*np.unique(counts[counts > 0]).tolist())
@@ -122,7 +122,7 @@ def assemble(
 ) -> RunTable:
     """Make the table. An unfinished run is infinite, and ``folds`` may be any numbers."""
     count = len(runs.names)
-    _check_size(runs.source, count, len(runs.titles), features.values.shape[1])
+    check_table_size(runs.source, count, len(runs.titles), features.values.shape[1])
     shape = count, len(features.groups)
     timed = objective == "runtime"
     costs = np.full(shape, np.nan_to_num(features.costs) if timed else 0.0)
@@ -158,7 +158,8 @@ def folds_by_name(names: Sequence[str]) -> Ints:
     return hashes.argsort(kind="stable").argsort() % FOLDS
 
 
-def _check_size(source: str, instances: int, solvers: int, features: int) -> None:
+def check_table_size(source: str, instances: int, solvers: int, features: int) -> None:
+    """Refuse a table of runs that is too small or too large."""
     for kind, count, low, high in (
         ("instances", instances, 2, MAX_INSTANCES),
         ("solvers", solvers, 1, MAX_SOLVERS),

@@ -13,6 +13,7 @@ from l2o_envs.scenarios.files.assembly import (
     Objective,
     assemble,
     check_objective,
+    check_table_size,
     numbered,
     tabulate,
 )
@@ -105,7 +106,9 @@ def _results(
 ) -> Block:
     solver, seed = sheet.find(*SOLVER), sheet.find(*_SEED)
     key, rest = instances_and_rest(sheet, solver, seed, sheet.find(*FOLD), *features)
-    names, rows = numbered(sheet.labels(key))
+    labels = sheet.labels(key)
+    check_table_size(str(sheet.path), len(set(labels)), len(rest) if solver is None else 1, 0)
+    names, rows = numbered(labels)
     seeds = np.zeros_like(rows) if seed is None else numbered(sheet.labels(seed))[1]
     if solver is None:
         sheet.refuse_repeats(key, rows, seeds)

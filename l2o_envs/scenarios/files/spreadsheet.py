@@ -11,9 +11,9 @@ from statistics import median_low
 import numpy as np
 
 from l2o_envs.core.errors import InputError, blame
-from l2o_envs.core.files import read_lines
-from l2o_envs.core.tables import Row, is_value, iter_rows
-from l2o_envs.scenarios.files.sheet import BLANKS, Sheet, plain
+from l2o_envs.core.files import read_text, split_lines
+from l2o_envs.core.tables import Row, check_row_count, is_value, iter_rows
+from l2o_envs.scenarios.files.sheet import BLANKS, MAX_CELLS, Sheet, plain
 
 #: What people write for a run that did not finish.
 UNFINISHED = dict.fromkeys(
@@ -44,11 +44,12 @@ def read_sheet(path: Path) -> Sheet:
     with blame(path):
         if path.suffix.lower() in _WORKBOOKS:
             raise InputError("this is a workbook; save its sheet as CSV")
-        lines = read_lines(path)
+        lines = split_lines(text := read_text(path))
         rows = iter_rows(lines)
         head = list(islice(rows, _HEAD_ROWS))
         first = _header(head)
         titles = head[first].cells[: _reach(head[first])]
+        check_row_count(text, MAX_CELLS // len(titles), f"rows of {len(titles):,} cells")
         body = _fitted(chain(head[first + 1 :], rows), len(titles), lines)
         sheet = Sheet.from_rows(path, titles, body)
     used = [c for c, title in enumerate(titles) if title or np.any(sheet.cells[:, c] != "")]

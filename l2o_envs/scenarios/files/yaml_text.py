@@ -39,4 +39,4 @@ def _check_extent(text: str) -> None:
         count += isinstance(event, yaml.NodeEvent)
         if len(unclosed) > MAX_DEPTH or count > MAX_VALUES:
             limit = f"{MAX_VALUES:,} values" if count > MAX_VALUES else f"{MAX_DEPTH} levels"
-            raise InputError(f"line {event.start_mark.line + 1}: the limit is {limit}")
+            raise InputError(f"the YAML has more than the limit of {limit}")
