@@ -9,18 +9,18 @@ from l2o_envs.core.files import read_lines
 from l2o_envs.problems.tsp.generators import standard_set
 from l2o_envs.problems.tsp.instance import TSPInstance
 from l2o_envs.problems.tsp.problem import TSP
-from l2o_leaderboards.benchmark import Benchmark, Split
+from l2o_leaderboards.benchmark import Benchmark
 from l2o_leaderboards.public_data import public_file
 from l2o_leaderboards.splits import TEST_SEED, PinnedSet, generated_splits, public_split
 
 _SHIFTS = ("clustered", "explosion", "implosion", "expansion", "cluster", "grid", "uniform")
 
 
-def _uniform(n: int, count: int, validation_count: int) -> dict[str, Split]:
+def _uniform(n: int, count: int, validation_count: int) -> dict[str, PinnedSet]:
     return generated_splits(f"tsp{n}", partial(standard_set, n), count, validation_count)
 
 
-def _routing(name: str, summary: str, splits: Mapping[str, Split]) -> Benchmark:
+def _routing(name: str, summary: str, splits: Mapping[str, PinnedSet]) -> Benchmark:
     return Benchmark(name, summary, "tsp", splits, tracks=True)
 
 
