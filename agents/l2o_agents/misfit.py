@@ -32,7 +32,7 @@ _KEYS = (
 #: The class of ``info["brief"]``, where policies need one.
 _BRIEFS = {
     "l2o/Configuration-v0": "l2o_envs.scenarios.tuning.actions:Brief",
-    "l2o/InstanceGeneration-v0": "l2o_envs.scenarios.hardening.actions:Commission",
+    "l2o/InstanceGeneration-v0": "l2o_envs.scenarios.hardening.actions:Brief",
     "l2o/FeasibilityPump-v0": "l2o_envs.envs.feasibility_pump:Brief",
 }
 

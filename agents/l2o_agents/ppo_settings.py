@@ -18,7 +18,7 @@ class RolloutSettings(Settings):
 
     n_envs: int = Field(32, ge=1, le=4096)
     n_steps: int = Field(64, ge=2)
-    batch_size: int = Field(512, ge=2)
+    batch_size: int = Field(512, ge=2, le=10**6)
     n_epochs: int = Field(3, ge=1)
     learning_rate: float = Field(2e-3, gt=0)
     gae_lambda: float = Field(0.9, ge=0, le=1)

@@ -16,7 +16,7 @@ from l2o_envs.core.errors import InputError, whole_number
 from l2o_envs.core.parallel import Workers
 from l2o_envs.core.problem import Task
 from l2o_envs.scenarios.editing.editor import FEATURE_BOUND
-from l2o_envs.scenarios.hardening.actions import Commission, Finding, Probe
+from l2o_envs.scenarios.hardening.actions import Brief, Finding, Probe
 from l2o_envs.scenarios.hardening.case import MAX_STEPS, Hardening
 from l2o_envs.scenarios.hardening.gauge import Gauge, Tally
 from l2o_envs.scenarios.hardening.pedigree import Pedigree, Variant
@@ -119,7 +119,7 @@ class InstanceGeneration(Environment):
         self._starts = starts = Starts(gauge, n, distribution, instances, count)
         budget = min(STEPS * starts.count, MAX_STEPS) if budget is None else budget
         steps = whole_number("the budget", budget, 1, MAX_STEPS)
-        self.brief = Commission(tuple(gauge.editor.mutators), steps)
+        self.brief = Brief(tuple(gauge.editor.mutators), steps)
         usual = gauge.repeats
         self._repeats = whole_number("repeats", usual if repeats is None else repeats, 1, 1000)
         self._workers = Workers(jobs, cluster)

@@ -53,7 +53,7 @@ class ImitationSettings(ProgramSettings):
     decisions: int = Field(80, ge=1)
     fresh: int = Field(16, ge=1)
     steps: int = Field(16, ge=1)
-    batch_size: int = Field(16, ge=1)
+    batch_size: int = Field(16, ge=1, le=10**6)
     memory: int = Field(6000, ge=1)
     learning_rate: float = Field(3e-3, gt=0)
     weight_decay: float = Field(0.01, ge=0)

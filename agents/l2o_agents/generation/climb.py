@@ -13,7 +13,7 @@ from l2o_baselines.generators.generator import stroke_at
 from l2o_envs.core.arrays import Array, Floats, Observation
 from l2o_envs.core.edit import Edit
 from l2o_envs.scenarios.editing.tsp import EDITOR
-from l2o_envs.scenarios.hardening.actions import Commission, Probe
+from l2o_envs.scenarios.hardening.actions import Brief, Probe
 
 MUTATORS = tuple(EDITOR.mutators)
 #: The intervals into which a stroke's force, each axis of its place, and its shape are cut.
@@ -52,7 +52,7 @@ def edit_of(choice: Array, rng: np.random.Generator) -> Edit:
 
 
 def attempt(
-    brief: Commission, observation: Observation, edit: Edit
+    brief: Brief, observation: Observation, edit: Edit
 ) -> Generator[Floats, Observation, Observation]:
     """Edit the kept instance, and keep the mutant if it still leads after three measurements.
 

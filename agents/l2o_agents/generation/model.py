@@ -31,7 +31,7 @@ from l2o_agents.network_model import NetworkModel
 from l2o_envs.core.arrays import Array, Floats, Observation
 from l2o_envs.core.errors import AgentNotResetError
 from l2o_envs.core.settings import Settings
-from l2o_envs.scenarios.hardening.actions import Commission
+from l2o_envs.scenarios.hardening.actions import Brief
 
 _FILTERS = 8
 
@@ -105,7 +105,7 @@ class LearnedGenerator(NetworkModel[EditNetwork]):
         return [part.numpy(force=True) for part in row.split(CHOICES)]
 
     def _actions(
-        self, brief: Commission, rng: np.random.Generator
+        self, brief: Brief, rng: np.random.Generator
     ) -> Generator[Floats | None, Observation]:
         observation = yield None
         while True:

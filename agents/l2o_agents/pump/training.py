@@ -56,7 +56,7 @@ class ProjectionSettings(ProgramSettings):
     """
 
     budget: int = Field(30, ge=1)
-    batch_size: int = Field(8, ge=1)
+    batch_size: int = Field(8, ge=1, le=10**6)
     steps: int = Field(4, ge=1)
     learning_rate: float = Field(1e-2, gt=0)
     quadratic: float = Field(0.1, ge=0)

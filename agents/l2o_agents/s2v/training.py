@@ -65,7 +65,7 @@ class QLearningSettings(Settings):
     episodes: int = Field(32, ge=1)
     memory: int = Field(30, ge=1)
     replays: float = Field(1.0, gt=0)
-    batch_size: int = Field(64, ge=1)
+    batch_size: int = Field(64, ge=1, le=10**6)
     n_step: int = Field(3, ge=1)
     epsilon: tuple[_Share, _Share] = (0.4, 0.1)
     target_lag: float = Field(15, ge=1)

@@ -40,7 +40,7 @@ class MaskablePPOSettings(Settings):
     n: int = 20
     distribution: str | None = None
     n_envs: int = 128
-    batch_size: int = Field(256, ge=2)
+    batch_size: int = Field(256, ge=2, le=10**6)
     n_epochs: int = Field(1, ge=1)
     learning_rate: float = Field(2e-3, gt=0)
     gamma: float = Field(1.0, ge=0, le=1)

@@ -73,7 +73,7 @@ class CTASSettings(Settings):
     augment: bool = True
     views: int = Field(4, ge=1, le=64)
     epochs: int = Field(60, ge=1)
-    batch_size: int = Field(64, ge=2)
+    batch_size: int = Field(64, ge=2, le=10**6)
     learning_rate: float = Field(3e-3, gt=0)
     weight_decay: float = Field(0.05, ge=0)
 

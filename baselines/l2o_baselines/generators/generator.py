@@ -11,7 +11,7 @@ import numpy as np
 from l2o_baselines.generators.nursery import Nursery, ProbingNursery, Specimen
 from l2o_baselines.search import ScriptedSettings, Search, together
 from l2o_envs.core.edit import Edit, Stroke
-from l2o_envs.scenarios.hardening.actions import Commission, Probe
+from l2o_envs.scenarios.hardening.actions import Brief, Probe
 from l2o_envs.solvers.parameters import numeric
 
 
@@ -54,7 +54,7 @@ class Generator(ScriptedSettings):
     def survivors(self, line: Line, lines: Sequence[Line]) -> list[Specimen]:
         """Those of a line's population that stay, the fittest first."""
 
-    def script(self, brief: Commission, rng: np.random.Generator) -> Search[None]:
+    def script(self, brief: Brief, rng: np.random.Generator) -> Search[None]:
         starts = [Specimen(*finding) for finding in brief.starts]
         lines = [Line(start, start, [start]) for start in starts]
         steps = brief.budget // len(lines)

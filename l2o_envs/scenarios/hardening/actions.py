@@ -44,7 +44,7 @@ class Finding(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Commission:
+class Brief:
     """All that a generator may know before its first step. It also encodes the actions.
 
     Attributes
@@ -62,7 +62,7 @@ class Commission:
     width = WIDTH + 1
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Commission) and repr(self) == repr(other)
+        return isinstance(other, Brief) and repr(self) == repr(other)
 
     @property
     def _code(self) -> EditCode:

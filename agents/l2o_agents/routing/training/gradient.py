@@ -49,7 +49,7 @@ class TrainingSettings(Settings):
     distributions: tuple[str, ...] = Field(("uniform",), min_length=1)
     instances: str | tuple[str, ...] | None = None
     growing: bool = False
-    batch_size: int = Field(16, ge=1)
+    batch_size: int = Field(16, ge=1, le=10**6)
     learning_rate: float = Field(3e-3, gt=0)
 
     @field_validator("sizes", "distributions", mode="before")
