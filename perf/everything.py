@@ -57,7 +57,7 @@ def measure(job: Job) -> str:
 def child(case: Case, send: Callable) -> None:
     with Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere), redirect_stderr(nowhere):
         try:
-            for job in case.jobs(case.sizes[0]).values() if case.warm else ():
+            for job in case.jobs(case.sizes[0] - 1).values() if case.warm else ():
                 job()
             for size in case.sizes:
                 send("  ".join(f"{name}{measure(job)}" for name, job in case.jobs(size).items()))

@@ -13,7 +13,8 @@ class Case(NamedTuple):
     """``prepare(size)`` gives the job to time. A job may return its own seconds.
 
     It may also give several jobs by name, which are timed in turn.
-    With ``warm``, an untimed small run comes first, to import modules and load kernels.
+    With ``warm``, an untimed run comes first, to import modules and load kernels. Its size is
+    another, so that no result is remembered.
     """
 
     name: str

@@ -38,12 +38,12 @@ def reading_other(problem: str, format: str, write: Callable, n: int) -> Job:
 
 def solved(problem: str, n: int) -> tuple:
     instance = generated(problem, n)
-    return instance, solve(instance, budget=Budget(ticks=1), problem=problem).solution
+    return instance, solve(instance, budget=Budget(ticks=1e7), problem=problem).solution
 
 
 #: For the problems whose solvers find no solution at once.
 SOLVED = {
-    "sat": lambda n: (SATInstance([[n]]), np.arange(1, n + 1)),
+    "sat": lambda n: (SATInstance([n, 0]), np.arange(1, n + 1)),
     "mip": lambda n: (MIPInstance(np.ones(n), np.ones((1, n))), np.ones(n)),
 }
 

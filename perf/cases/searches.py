@@ -50,6 +50,8 @@ TASKS = {
         800,
     ),
 }
+#: The peers take far longer for a run.
+SMALLER = {"smac3": 50, "optuna": 50}
 
 
 def playing(task: str, name: str, budget: int) -> Job:
@@ -68,4 +70,5 @@ def cases() -> Iterator[Case]:
     for task, (*_, usual) in TASKS.items():
         names = [row.name for row in AGENTS if row.problem == task]
         for name in *names, *models_for(task):
-            yield Case(f"{task} {name}", partial(playing, task, name), (usual, 10 * usual))
+            budget = SMALLER.get(name, usual)
+            yield Case(f"{task} {name}", partial(playing, task, name), (budget, 10 * budget))
