@@ -49,6 +49,7 @@ from l2o_leaderboards.mip.branching import store_branching_lines
 from l2o_leaderboards.mip.heuristics import store_heuristic_lines
 from l2o_leaderboards.public_data import MissingDataError
 from l2o_leaderboards.references import FOLDER, Reference, read_references, write_references
+from l2o_leaderboards.splits import PinnedSet
 
 HERE = Path(__file__).parent
 
@@ -68,7 +69,7 @@ def references(
 ) -> None:
     """Solve a split's instances whose optimum is not proven, and keep what is better."""
     pinned = BENCHMARKS[benchmark].splits[split]
-    assert isinstance(pinned)
+    assert isinstance(pinned, PinnedSet)
     problem = BENCHMARKS[benchmark].problem
     solver = load_agent(agent, BENCHMARKS[benchmark].problem_name)
     rows = read_references(pinned.name) if (FOLDER / f"{pinned.name}.csv").exists() else []

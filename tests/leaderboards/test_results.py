@@ -1,11 +1,12 @@
 """The committed submissions. `leaderboards/rebuild.py sample` matches all with their boards."""
 
+import runpy
 from pathlib import Path
 
 import pytest
 
 import l2o_zoo
-from l2o_leaderboards import Submission, evaluate, standings, verify
+from l2o_leaderboards import Submission, evaluate, references, standings, verify
 from l2o_leaderboards.boards.publishing import Results
 from l2o_leaderboards.catalog import BENCHMARKS
 
@@ -41,3 +42,10 @@ def test_every_zoo_model_reproduces_its_row(name):
 )
 def test_a_row_that_needs_a_rerun_is_reproduced(path):
     assert Results(RESULTS.parent).check_file(path).startswith("reproduced")
+
+
+def test_rebuilding_proven_references_keeps_them(monkeypatch):
+    written = {}
+    monkeypatch.setattr(references, "write_references", written.__setitem__)
+    runpy.run_path(str(RESULTS.with_name("rebuild.py")))["references"]("tsp20", "validation")
+    assert written == {"tsp20-validation": references.read_references("tsp20-validation")}
