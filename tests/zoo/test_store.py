@@ -6,6 +6,8 @@ import pytest
 import l2o_zoo
 from l2o_agents.recipe import RECIPES, read_recipe
 from l2o_envs import InputError
+from l2o_zoo.card import TrainingCost
+from l2o_zoo.checkpoint import Checkpoint, History, read_checkpoint, write_checkpoint
 
 
 @pytest.fixture
@@ -21,6 +23,17 @@ def test_a_model_comes_back_as_it_was_saved(saved):
     loaded = l2o_zoo.load(folder, starts=2)
     np.testing.assert_equal(loaded.weights(), model.weights())
     assert loaded.settings == model.settings.model_copy(update={"starts": 2})
+
+
+def test_transposed_arrays_come_back_as_they_were(saved, recipe, monkeypatch):
+    folder, model = saved
+    weights = {name: np.array(array, order="F") for name, array in model.weights().items()}
+    monkeypatch.setattr(model, "weights", lambda: weights)
+    l2o_zoo.save(model, folder / "again")
+    np.testing.assert_equal(l2o_zoo.load(folder / "again").weights(), weights)
+    past = History(recipe=read_recipe(recipe), cost=TrainingCost(), log=[])
+    write_checkpoint(folder / "checkpoint", Checkpoint(past, {}, weights))
+    np.testing.assert_equal(read_checkpoint(folder / "checkpoint").state, weights)
 
 
 def test_damaged_weights_are_refused(saved):

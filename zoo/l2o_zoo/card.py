@@ -2,7 +2,9 @@
 
 import hashlib
 import re
+from collections.abc import Mapping
 
+import numpy as np
 import safetensors.numpy
 from pydantic import ConfigDict, Field, JsonValue
 
@@ -19,6 +21,11 @@ MAX_CARD_BYTES = 2**20
 def checksum(content: bytes) -> str:
     """The SHA-256, in hexadecimal."""
     return hashlib.sha256(content).hexdigest()
+
+
+def content_of(arrays: Mapping[str, Array]) -> bytes:
+    """A weights file. safetensors writes an array's memory as it lies, whatever its strides."""
+    return safetensors.numpy.save({name: np.asarray(x, order="C") for name, x in arrays.items()})
 
 
 def arrays_of(content: bytes) -> dict[str, Array]:

@@ -13,7 +13,7 @@ from l2o_envs.core.arrays import Array
 from l2o_envs.core.errors import InputError, blame
 from l2o_envs.core.files import check_size, write_atomically
 from l2o_envs.core.settings import StoredFormat
-from l2o_zoo.card import TrainingCost
+from l2o_zoo.card import TrainingCost, content_of
 
 CHECKPOINT = "checkpoint.safetensors"
 _MAX_BYTES = 4 * 2**30
@@ -41,7 +41,7 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
     arrays = {"history": np.frombuffer(checkpoint.history.model_dump_json().encode(), np.uint8)}
     arrays |= {f"weights/{name}": array for name, array in checkpoint.weights.items()}
     arrays |= {f"state/{name}": array for name, array in checkpoint.state.items()}
-    write_atomically(path, safetensors.numpy.save(arrays | {"sha256": _checksum(arrays)}))
+    write_atomically(path, content_of(arrays | {"sha256": _checksum(arrays)}))
 
 
 def read_checkpoint(path: Path) -> Checkpoint:

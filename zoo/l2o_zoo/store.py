@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import safetensors.numpy
-
 from l2o_agents.allocation import parameter_limit
 from l2o_agents.models import Model, build_model, kind_of, model_class
 from l2o_agents.recipe import Recipe
@@ -16,7 +14,16 @@ from l2o_envs.core.files import read_bytes, write_atomically
 from l2o_envs.core.problem import PathLike
 from l2o_zoo.address import is_address
 from l2o_zoo.cache import card_at, pull
-from l2o_zoo.card import CARD, MAX_CARD_BYTES, WEIGHTS, ModelCard, TrainingCost, arrays_of, checksum
+from l2o_zoo.card import (
+    CARD,
+    MAX_CARD_BYTES,
+    WEIGHTS,
+    ModelCard,
+    TrainingCost,
+    arrays_of,
+    checksum,
+    content_of,
+)
 lazy from l2o_agents.sb3.archive import read_archive
 lazy from l2o_agents.sb3.conversion import from_live
 
@@ -140,7 +147,7 @@ def _files(
     model: Model, summary: str, recipe: Recipe | None = None, training: TrainingCost | None = None
 ) -> dict[str, bytes]:
     kind, package = kind_of(model)
-    content = safetensors.numpy.save(model.weights())
+    content = content_of(model.weights())
     card = ModelCard.model_validate(
         {
             "class": kind,
