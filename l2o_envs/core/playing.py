@@ -21,7 +21,8 @@ def steps_of(
     """Play an episode that has just been reset, and yield the info after each step or batch."""
     reset_policy(policy, info | {"action_space": env.action_space})
     batched = hasattr(policy, "batch") and hasattr(env, "step_many")
-    act, observations, ended = actor(policy, lambda: env.action_masks()), [observation], False
+    act = actor(policy, getattr(env, "action_masks", None))
+    observations, ended = [observation], False
     while not ended:
         action = policy.batch(observations) if batched else act(observations[0])
         try:
@@ -46,13 +47,13 @@ def reset_policy(policy: Any, info: Mapping[str, Any]) -> None:
         policy.reset(info)
 
 
-def actor(policy: Any, action_masks: Callable[[], Array]) -> Policy:
+def actor(policy: Any, action_masks: Callable[[], Array] | None) -> Policy:
     """A policy or an SB3 model as a function of the observation."""
     if callable(policy) and not (
         hasattr(policy, "observation_space") and hasattr(policy, "predict")
     ):
         return cast(Policy, policy)
-    options = accepted(policy.predict, deterministic=True, action_masks=None)
-    if "action_masks" not in options:
+    options = accepted(policy.predict, deterministic=True)
+    if action_masks is None or not accepted(policy.predict, action_masks=None):
         return lambda observation: policy.predict(observation, **options)[0]
-    return lambda seen: policy.predict(seen, **options | {"action_masks": action_masks()})[0]
+    return lambda seen: policy.predict(seen, **options, action_masks=action_masks())[0]

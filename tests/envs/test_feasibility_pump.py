@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog
 
+from l2o_envs import Budget
 from l2o_envs.core.errors import InputError, InvalidSolutionError
 from l2o_envs.envs.feasibility_pump import FeasibilityPump, Pumping
+from l2o_envs.envs.pumping import PumpSolver
 from l2o_envs.problems.mip.instance import MIPInstance, objective
 from l2o_envs.problems.mip.problem import MIP
 from l2o_envs.solvers.mip.pump_features import FEATURES
@@ -172,3 +174,13 @@ def test_aiming_at_a_solution_ends_the_episode_there():
     env, observation, info = started(program)
     *_, last = env.step(info["brief"].towards(observation["point"], model))
     assert (last["objective"], last["values"].tolist()) == (1, model.tolist())
+
+
+def test_a_model_that_takes_any_keyword_is_given_no_mask():
+    class Idle:
+        def predict(self, observation, **options):
+            assert options == {"deterministic": True}
+            return np.zeros_like(observation["point"]), None
+
+    (program,) = MIP.generate(20, 1, "tight-assignment")
+    assert PumpSolver(policy=Idle()).run(program, budget=Budget(1)).ticks
