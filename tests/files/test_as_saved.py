@@ -17,6 +17,7 @@ from l2o_envs.problems import problem_named
 from l2o_envs.problems.mip import draft
 from l2o_envs.scenarios.files.csv_runs import read_runs
 from l2o_envs.scenarios.tuning.parameter_files import read_space
+from l2o_envs.scenarios.tuning.sources import Options, split_files
 from l2o_leaderboards.catalog import find_benchmark
 
 INSTANCES = Path(__file__).parent / "samples/instances"
@@ -162,6 +163,13 @@ def test_a_folder_leaves_out_no_file_unnoticed(tmp_path, caplog):
     wide = (INSTANCES / "solomon.txt").read_text().encode("utf-16")
     refused(lambda _: find_benchmark(tmp_path).cases(), tmp_path / "b.txt", wide, "UTF-16")
     refused(read, tmp_path / "b.txt", wide, "UTF-16")
+
+
+def test_an_instance_that_opens_with_long_comments_is_no_list(tmp_path):
+    paths = tmp_path / "a.txt", tmp_path / "b.txt"
+    for path in paths:
+        path.write_text("# a licence\n" * 500 + "1 2\n")
+    assert set(split_files(Options(instances=paths)).instances) == set(paths)
 
 
 def test_a_selector_names_the_problem_of_a_file_that_is_not_its_own():

@@ -94,7 +94,7 @@ def _is_list(file: Path) -> bool:
     check_text(start := read_start(file, OPENING_BYTES))
     lines = start.decode("utf-8-sig", errors="replace").splitlines()
     paths = [path for line in lines if (path := _named(file, line))]
-    return 2 * sum(path.is_file() and path != file for path in paths) >= len(paths)
+    return 2 * sum(path.is_file() and path != file for path in paths) >= len(paths) > 0
 
 
 def _listed(file: Path) -> list[Path]:
