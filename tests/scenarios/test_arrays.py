@@ -52,7 +52,7 @@ def test_a_third_axis_holds_repetitions():
         ({"costs": np.ones((3, 3))}, "costs needs 1 column or 2"),
         ({"costs": -X}, "is no cost"),
         ({"cutoff": None}, "solver_0 did not finish on 1"),
-        ({"cutoff": 0}, "above 0"),
+        ({"cutoff": 0}, "a positive number"),
         ({"objective": "minimize"}, "belong to runtimes"),
         ({"objective": "fast"}, "unknown objective"),
     ],

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from l2o_envs.core.arrays import Array, Floats, Ints
-from l2o_envs.core.errors import InputError, blame, choose
+from l2o_envs.core.errors import InputError, blame, check_positive, choose
 from l2o_envs.core.settings import plain_errors
 from l2o_envs.scenarios.files.sheet import MAX_CELLS, Sheet, repeated
 from l2o_envs.scenarios.menu import FeatureGroup, Menu
@@ -148,8 +148,7 @@ def check_objective(objective: str, cutoff: float | None, costs: object) -> None
     choose("objective", objective, dict.fromkeys(get_args(Objective.__value__)))
     if objective != "runtime" and (cutoff is not None or costs is not None):
         raise InputError(f"a cutoff and feature costs belong to runtimes, not to {objective!r}")
-    if cutoff is not None and not 0 < cutoff < math.inf:
-        raise InputError(f"the cutoff must be a finite number above 0, not {cutoff}")
+    check_positive("the cutoff", cutoff)
 
 
 def folds_by_name(names: Sequence[str]) -> Ints:

@@ -112,7 +112,7 @@ class Draft:
         """The space, with a default configuration that is allowed."""
         space, clauses = self._assemble()
         loose = Space(space)
-        if broken := _broken(clauses, loose.decode(loose.default)):
+        if broken := _broken(clauses, loose.default_values):
             free = [n for n in loose.names if self.parameters[n].get("default_value") is None]
             if (values := _allowed_nearby(loose, free, clauses)) is None:
                 raise InputError(f"{broken}: this forbids the default configuration")
