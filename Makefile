@@ -14,6 +14,7 @@ lint: .venv/installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/mypy leaderboards/rebuild.py
 	$(BIN)/lint-imports
 
 docs: .venv/docs-installed

@@ -52,8 +52,7 @@ def play(agent, split):
     board = find_benchmark(BOARD)
     l2o_leaderboards.evaluate(agent, BOARD, split=split, limit=1)
     result = l2o_leaderboards.evaluate(agent, BOARD, split=split)
-    pairs = zip(board.cases(split), result.episodes, strict=True)
-    gaps = np.array([board.gap(case, episode.objective) for case, episode in pairs])
+    gaps = board.values(board.cases(split), [episode.objective for episode in result.episodes])
     return gaps, result.cpu_seconds / len(gaps)
 
 
