@@ -16,7 +16,7 @@ lazy from l2o_envs.core.files import write_atomically
 lazy from l2o_envs.core.jit import now
 lazy from l2o_envs.core.pictures import check_picture_name, save_picture
 lazy from l2o_envs.problems import problem_for
-lazy from l2o_envs.scenarios.tuning.users.portfolio import UsersPortfolio
+lazy from l2o_leaderboards.agents import is_users_solver
 
 if TYPE_CHECKING:
     from l2o_envs.core.agents import Answer
@@ -50,21 +50,23 @@ def solve(
     if plot:
         check_picture_name(plot)
     check_outputs([out, plot], [file])
-    rules = problem_for(file, format, problem)
+    rules = None if is_users_solver(agent) else problem_for(file, format, problem)
+    problem = rules.name if rules else None
     with working():
-        solver = l2o_leaderboards.load_agent(agent, rules.name, **options.parse_settings(settings))
-    if isinstance(solver, UsersPortfolio):
+        solver = l2o_leaderboards.load_agent(agent, problem, **options.parse_settings(settings))
+    if rules is None:
         if plot:
             raise InputError("what your own solver prints cannot be drawn; leave --plot out")
-        _show_printed(file, agent, *_run(file, rules, file, solver, seed, budget), out, as_json)
+        _show_printed(file, agent, *_run(file, problem, file, solver, seed, budget), out, as_json)
         return
 
     instance = rules.read(file, format)
-    answer, elapsed = _run(file, rules, instance, solver, seed, budget)
+    answer, elapsed = _run(file, problem, instance, solver, seed, budget)
+    name = instance.name or file.name
     solution = None if answer.solution is None else np.asarray(answer.solution)
     with blame(file):
         objective = None if solution is None else rules.objective(instance, solution)
-    headline = printable(f"{instance.name}: {_finding(rules, answer, objective)}")
+    headline = printable(f"{name}: {_finding(rules, answer, objective)}")
     if as_json:
         found: dict[str, Any] = {
             "objective": objective,
@@ -75,7 +77,7 @@ def solve(
             found["variables"] = values and dict(zip(labels, values, strict=True))
         if rules.names and solution is not None:
             found["names"] = rules.names(instance, solution)
-        names = {"instance": instance.name, "summary": instance.summary, "agent": agent}
+        names = {"instance": name, "summary": instance.summary, "agent": agent}
         print_json(names | _figures(answer, elapsed) | found)
     else:
         remarks = _remarks(rules, instance, answer, objective, target)
@@ -92,15 +94,13 @@ def solve(
 
 
 def _run(
-    file: Path, problem: Problem[Any], instance: Any, solver: Any, seed: int, budget: Budget
+    file: Path, problem: str | None, instance: Any, solver: Any, seed: int, budget: Budget
 ) -> tuple[Any, float]:
     """The answer, also after Ctrl-C, and its seconds."""
     with working(), blame(file):
         start = now()
         try:
-            return l2o_leaderboards.solve(
-                instance, solver, seed, budget, problem.name
-            ), now() - start
+            return l2o_leaderboards.solve(instance, solver, seed, budget, problem), now() - start
         except Interrupted as interrupt:
             return interrupt.answer, now() - start
 

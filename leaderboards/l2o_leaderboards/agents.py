@@ -22,7 +22,8 @@ from l2o_envs.core.plugins import Plugins
 from l2o_envs.core.problem import PathLike
 from l2o_envs.core.settings import plain_errors
 from l2o_envs.envs import STEERED, rules_of
-from l2o_envs.scenarios.tuning.portfolio_file import portfolio_path
+from l2o_envs.scenarios.tuning.catalog import is_description
+from l2o_envs.scenarios.tuning.portfolio_file import portfolio_path, read_portfolio
 from l2o_envs.solvers.parameters import check_active, idle_changes
 from l2o_zoo.address import is_address
 from l2o_zoo.card import CARD
@@ -51,6 +52,14 @@ def is_ours(name: str) -> bool:
 def is_registered(name: str) -> bool:
     """Whether a name is ours or an installed plug-in's, and so is safe to take from a file."""
     return is_ours(name) or name in AGENT_PLUGINS
+
+
+def is_users_solver(source: PathLike) -> bool:
+    """Whether a name stands for a portfolio of a user's own solver, which reads any file itself."""
+    name = os.fspath(source)
+    if is_address(name) or is_registered(name) or not (path := _portfolio(name)):
+        return False
+    return is_description(str(read_portfolio(path).target))
 
 
 def identify(agent: Any) -> tuple[str, Mapping[str, Any]]:
@@ -95,7 +104,7 @@ def load_agent(source: PathLike, problem: str | None = None, /, **settings: Any)
         if plugged is None or plugged not in AGENT_PLUGINS:
             raise _unknown(name, ours, problem)
         agent = AGENT_PLUGINS[plugged]
-    elif Path(name).name != CARD and (path := portfolio_path(name)):
+    elif path := _portfolio(name):
         return load_portfolio(path, problem, **settings)
     elif is_model(name):
         return l2o_zoo.load(Path(name), **settings)
@@ -132,6 +141,10 @@ def named_agent(
     else:
         name, used = identify(agent)
     return agent, name, json.loads(json.dumps(dict(used), default=_plain))
+
+
+def _portfolio(name: str) -> Path | None:
+    return None if Path(name).name == CARD else portfolio_path(name)
 
 
 def _unknown(name: str, ours: Iterable[str], problem: str | None) -> InputError:

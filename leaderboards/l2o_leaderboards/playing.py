@@ -22,7 +22,7 @@ from l2o_envs.core.problem import Instance
 from l2o_envs.envs import STEERED, environments_of, has_dynamics, rules_of
 from l2o_envs.problems import problem_of
 from l2o_envs.scenarios.tuning.users.portfolio import UsersPortfolio
-from l2o_leaderboards.agents import load_agent
+from l2o_leaderboards.agents import is_users_solver, load_agent
 lazy from l2o_agents.selection.selector import Selector
 
 
@@ -37,10 +37,12 @@ def solve(
 
     Name the ``problem`` where the instance does not tell, as a graph does not.
     """
-    rules = problem_of(instance, problem)
-    agent = load_agent(agent, rules.name) if isinstance(agent, str | os.PathLike) else agent
+    if isinstance(agent, str | os.PathLike):
+        named = None if is_users_solver(agent) else problem_of(instance, problem).name
+        agent = load_agent(agent, named)
     if isinstance(agent, UsersPortfolio):  # which reads the file itself
         return agent.solve([instance], seed, budget)[0]
+    rules = problem_of(instance, problem)
     return answers(as_solver(agent, rules.name), [rules.instance(instance)], seed, budget)[0]
 
 

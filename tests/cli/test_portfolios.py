@@ -174,6 +174,13 @@ def test_the_first_of_a_users_to_finish_stops_the_others(l2o, monkeypatch, kind,
     assert not any(x.get("PORTFOLIO_TEST") == name and MARK in x for x in variables)
 
 
+def test_a_users_solver_takes_a_file_that_poses_several_problems_of_ours(l2o):
+    own(COMMAND, "maximize", 1)
+    Path("graph.col").write_text("p edge 2 1\ne 1 2\n")
+    assert printed_json(l2o("solve graph.col --agent . --json"))["output"].startswith("solved p ")
+    assert l2o_leaderboards.solve("graph.col", ".").objective == 1
+
+
 def test_if_all_of_a_users_fail_the_cause_is_shown(l2o):
     own(COMMAND, "runtime", 9, 9)
     code, _, errors = l2o("solve box.tsp --agent .")
