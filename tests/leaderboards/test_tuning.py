@@ -9,6 +9,7 @@ import pytest
 
 from l2o_envs import InputError, function_target
 from l2o_envs.scenarios.scenario import Outcome
+from l2o_envs.scenarios.tuning.history import kept_history
 from l2o_envs.scenarios.tuning.space import Space
 from l2o_envs.scenarios.tuning.target import Target
 from l2o_leaderboards import evaluate, tune, verify
@@ -67,6 +68,14 @@ def test_a_history_of_another_target_is_left_alone(tmp_path):
     with pytest.raises(InputError, match="choose another folder"):
         tune(target([], version="changed"), out=tmp_path)
     assert lines(tmp_path) == before
+
+
+def test_an_attempt_without_runs_does_not_block_its_folder(tmp_path):
+    with kept_history(tmp_path, target([], version="with a typing error")):
+        pass
+    for _ in range(2):
+        result = tune(target([]), "random-search", budget=100, out=tmp_path)
+    assert result.resumed_runs == len(lines(tmp_path)) - 1 > 0
 
 
 def test_two_processes_cannot_share_a_folder(tmp_path):

@@ -58,6 +58,8 @@ def _read(path: Path, target: Target) -> tuple[list[Record], list[tuple[Run, Out
     with blame(path):
         records = list(read_records(path))
         if records and (heading := records[0].parsed(Heading)).sha256 != target.digest:
+            if len(records) == 1:  # an attempt that ended before its first run has nothing to keep
+                return [], []
             raise InputError(
                 f"line {records[0].line}: these are runs of {heading.target} with another program, "
                 "space, cutoff or instances; choose another folder"
