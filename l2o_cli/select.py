@@ -32,6 +32,8 @@ app = Typer(help="Choose a solver for each instance.", no_args_is_help=True, ric
 
 
 Agent = Annotated[str, Option("--agent", "--selector", help=options.AGENT_HELP)]
+#: So many solvers are named in a report.
+_NAMED = 12
 
 
 def _load(
@@ -87,13 +89,19 @@ def cv(
         save_picture(plot, report.draw, printable(table.name))
 
 
+def _solvers(table: RunTable) -> str:
+    """Shows a feature that was not listed as one, and so counts as a solver."""
+    names = table.menu.solvers
+    more = f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)
+    return printable(f"Solvers: {', '.join(names[:_NAMED])}{more}")
+
+
 def _print_report(report: Report) -> None:
     menu = report.table.menu
     sizes = f"{len(report.table):,} instances, {len(menu.solvers)} solvers"
     limit = f", cutoff {format_number(menu.cutoff)} {menu.unit}" if menu.cutoff else ""
-    print(
-        printable(f"{report.scenario}: {sizes}, {len(menu.features)} features{limit}"), end="\n\n"
-    )
+    print(printable(f"{report.scenario}: {sizes}, {len(menu.features)} features{limit}"))
+    print(_solvers(report.table), end="\n\n")
     rows = [
         (f"single best: {report.single_best}", report.sbs, f"{report.sbs_solved:.1%}"),
         (report.agent, report.score, f"{report.solved:.1%}"),
@@ -140,7 +148,7 @@ def fit(
     if as_json:
         print_json({"model": str(out), "instances": len(table), **card.model_dump(mode="json")})
     else:
-        print(printable(f"{out}: {summary}"))
+        print(printable(f"{out}: {summary}"), _solvers(table), sep="\n")
 
 
 @app.command()

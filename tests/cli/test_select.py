@@ -42,7 +42,9 @@ def test_cv_reports_and_draws(l2o, files):
     assert report["closed_gap"] == pytest.approx((60 - report["score"]) / (60 - report["vbs"]))
     assert report["closed_gap"] > 0.8
     assert Path("gain.png").read_bytes().startswith(b"\x89PNG")
-    assert "single best: steady" in l2o(f"select cv {files} --agent knn")[1]
+    printed = l2o(f"select cv {files} --agent knn")[1]
+    assert "single best: steady" in printed
+    assert "steady" in printed.partition("\nSolvers: ")[2].splitlines()[0]
 
 
 def test_a_spreadsheets_files_give_the_same_result(l2o, files):

@@ -248,3 +248,29 @@ def test_a_workbook_is_to_be_saved_as_csv(tmp_path):
     (tmp_path / "Runs.XLSX").write_bytes(b"PK\3\4\0")
     with pytest.raises(InputError, match="XLSX: this is a workbook; save its sheet as CSV"):
         read_runs(tmp_path / "Runs.XLSX")
+
+
+def test_decimal_commas_among_the_runs_tell_what_a_features_points_mean(tmp_path):
+    text = "instance;rows;share;fast;slow\na;1.500;0.125;1,5;2\nb;300;1.250;3;4\n"
+    (path := tmp_path / "all.csv").write_text(text.replace(";0.125", ";7").replace(";1.250", ";8"))
+    assert read_runs(path, "rows,share").features.tolist() == [[1500, 7], [300, 8]]
+    path.write_text(text.replace("1.500", "900"))  # 0.125 cannot be thousands
+    assert read_runs(path, "rows,share").features.tolist() == [[900, 0.125], [300, 1.25]]
+
+
+def test_a_column_of_text_is_no_solver(read, caplog):
+    table = read("instance,family,fast,slow\na,routing,1,TL\nb,,3,4\n")
+    assert (table.menu.solvers, table.sbs) == (("fast", "slow"), 2)
+    assert "left out 'family'" in caplog.text
+    with pytest.raises(InputError, match="'2s' is not a number"):
+        read("instance,new,fast,slow\na,2s,1,2\nb,3s,3,4\n")
+
+
+def test_names_in_excels_own_encoding_are_refused_and_not_garbled(tmp_path):
+    path, text = tmp_path / "runs.csv", "März\ninstance;fast;slow;notes\na;1;2;größer\nb;3;4;\n"
+    path.write_text(text, "cp1252")
+    assert len(read_runs(path)) == 2
+    for name in "fast", "\nb":
+        path.write_text(text.replace(name, f"{name}é"), "cp1252")
+        with pytest.raises(InputError, match="is not UTF-8; save the sheet as CSV UTF-8"):
+            read_runs(path)

@@ -1,5 +1,6 @@
 """A user's runs: a column for each solver (wide form) or a row for each run (long form)."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -26,7 +27,13 @@ from l2o_envs.scenarios.files.csv_features import (
 )
 from l2o_envs.scenarios.files.grouping import grouped
 from l2o_envs.scenarios.files.sheet import BLANKS, Sheet, plain
-from l2o_envs.scenarios.files.spreadsheet import SOLVER, UNFINISHED, instances_and_rest, read_sheet
+from l2o_envs.scenarios.files.spreadsheet import (
+    SOLVER,
+    UNFINISHED,
+    instances_and_rest,
+    is_text,
+    read_sheet,
+)
 from l2o_envs.scenarios.table import RunTable
 
 _SEED = "repetition", "seed", "rep", "repeat", "trial", "run"
@@ -146,7 +153,13 @@ def _solver_columns(sheet: Sheet, columns: list[int]) -> list[int]:
                 f"{sheet.path}: the column {title!r} would count as a solver; remove or rename "
                 "it, or call the column of the solvers' names 'solver'"
             )
-    return columns
+    solvers = [column for column in columns if not is_text(sheet, column)]
+    if len(solvers) < 2:  # then the words stand where results should, and are named as the fault
+        return columns
+    if texts := [repr(sheet.titles[column]) for column in columns if column not in solvers]:
+        remark = f"{sheet.path}: left out {', '.join(texts[:10])}, as holding text and no results."
+        logging.getLogger(__name__).warning(remark)
+    return solvers
 
 
 def _result_column(sheet: Sheet, columns: Sequence[int], objective: Objective) -> int:

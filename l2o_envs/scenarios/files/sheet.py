@@ -21,6 +21,7 @@ MAX_CELLS = 50_000_000
 MAX_TITLE = 1000
 #: The cells that hold no value.
 BLANKS = dict.fromkeys([*MISSING, "", "-", "--", "<na>"], math.nan)
+_WITH_COMMA = re.compile(r"[-+]?[\d.]+,\d+")
 _CHUNK_CELLS = 1024  # so few rows die young, and set off no full garbage collection
 
 
@@ -158,14 +159,19 @@ class Sheet:
 
     def _marks(self, columns: Sequence[int], words: Collection[str]) -> dict[int, int | None]:
         """What commas and points mean in some columns."""
-        commas = (np.strings.find(self.cells, ",") >= 0)[:, columns]
+        commas = np.strings.find(self.cells, ",") >= 0
         if not commas.any():
             return {}
+        cells = [cell for cell in self.cells[:, columns].ravel() if cell.lower() not in words]
+        if not commas[:, columns].any():  # 1.500 is 1500 if other columns have decimal commas
+            with suppress(InputError):
+                others = list(filter(_WITH_COMMA.fullmatch, self.cells[commas]))
+                return comma_convention(cells + others) if others else {}
+            return {}
         try:
-            cells = self.cells[:, columns].ravel()
-            return comma_convention([cell for cell in cells if cell.lower() not in words])
+            return comma_convention(cells)
         except InputError as error:
-            row, place = np.argwhere(commas)[0]
+            row, place = np.argwhere(commas[:, columns])[0]
             raise self.fault(row, columns[place], str(error)) from None
 
     def _slowly(

@@ -22,6 +22,7 @@ UNFINISHED = dict.fromkeys(
         *("timelimit", "time limit", "time_limit", "cutoff", "memout", "mo", "m/o", "oom", "mle"),
         *("out of memory", "crash", "crashed", "error", "fail", "failed", "abort", "aborted"),
         *("killed", "unsolved", "unknown", "dnf", "not_applicable", "other", "\N{INFINITY}"),
+        *("tl", "t.l."),
     ],
     math.inf,
 )
@@ -37,6 +38,7 @@ _SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
 _LIKE_SUMMARY = re.compile(r"((grand|sub)\W?)?(totals?|sum|mean|average)\b[a-z ():]*", re.I)
 _WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods", ".numbers"}
 _HEAD_ROWS = 100
+_ILLEGIBLE = "\N{REPLACEMENT CHARACTER}"
 
 
 def read_sheet(path: Path) -> Sheet:
@@ -58,7 +60,20 @@ def read_sheet(path: Path) -> Sheet:
     while end > 1 and _SUMMARIES.intersection(map(plain, sheet.cells[end - 1, labels])):
         end -= 1
     cells = sheet.cells[:end] if len(used) == len(titles) else sheet.cells[:end, used]
-    return replace(sheet, titles=[titles[c] for c in used], lines=sheet.lines[:end], cells=cells)
+    sheet = replace(sheet, titles=[titles[c] for c in used], lines=sheet.lines[:end], cells=cells)
+    if _ILLEGIBLE in text:
+        _refuse_illegible(sheet)
+    return sheet
+
+
+def _refuse_illegible(sheet: Sheet) -> None:
+    """Excel's plain CSV is not UTF-8, so names would lose their accents, and some become one."""
+    cause = "is not UTF-8; save the sheet as CSV UTF-8"
+    for column, title in enumerate(sheet.titles):
+        if _ILLEGIBLE in title:
+            raise InputError(f"{sheet.path}: the title {title[:40]!r} {cause}")
+        if plain(title) not in _REMARKS:
+            sheet.refuse(np.strings.find(sheet.cells[:, column], _ILLEGIBLE) >= 0, [column], cause)
 
 
 def _reach(row: Row) -> int:
@@ -140,6 +155,13 @@ def instances_and_rest(sheet: Sheet, *taken: int | None) -> tuple[int, list[int]
         if not sheet.titles[column]:
             sheet.refuse(sheet.cells[:, column] != "", [column], "has no title above it")
     return key, rest
+
+
+def is_text(sheet: Sheet, column: int) -> bool:
+    """Whether a column has words, such as a family's name, and nothing that resembles a result."""
+    cells = sheet.cells[:, column]
+    results = (cell[0].isdigit() or _is_result(cell) for cell in cells if cell)
+    return any(cells) and not any(results)
 
 
 def _numbers_rows(sheet: Sheet, column: int) -> bool:
