@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from operator import gt
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from l2o_envs.core.arrays import Floats, Ints, Seeds
 from l2o_envs.core.dynamics import EPISODE_FIELDS, FINISHED, ILLEGAL, RUNNING, Dynamics
-from l2o_envs.core.problem import Instance
+from l2o_envs.core.errors import InputError
+from l2o_envs.core.problem import TARGET_TOLERANCE, Instance
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,6 +26,9 @@ class Construction[InstanceT: Instance](Dynamics[InstanceT]):
     the end: the objective over ``bound``, negated where it is a cost. A masked action after ``t``
     steps ends the episode with ``-1 - 1 / (1 + t)``, which is worse than any solution.
     """
+
+    #: An episode with so many steps for each action is taken for one that would never end.
+    most_repeats = 100
 
     def __init__(self, width: int, **source: Any) -> None:
         super().__init__(width, **source)
@@ -53,7 +58,7 @@ class Construction[InstanceT: Instance](Dynamics[InstanceT]):
         for row, instance in zip(rows.tolist(), instances, strict=True):
             self._instances[row], self._taken[row] = instance, []
             if not self._show(row):
-                raise ValueError(f"{type(self).__name__} allows no first action")
+                raise self._fault("view", "allows no first action")
 
     def step_call(self) -> tuple[Any, ...]:
         return (self._step,)
@@ -70,7 +75,9 @@ class Construction[InstanceT: Instance](Dynamics[InstanceT]):
 
     def episode_return(self, row: int, objective: float) -> float:
         instance = self.instance(row)
-        return -self.problem.sign(instance) * objective / self.bound(instance)
+        if (bound := self.bound(instance)) <= 0 or abs(objective) > bound * (1 + TARGET_TOLERANCE):
+            raise self._fault("bound", f"gives {bound:g}, but an objective is {objective:g}")
+        return -self.problem.sign(instance) * objective / bound
 
     def draw(self, row: int, axes: Axes) -> None:
         self.problem.draw(axes, self.instance(row), self._solution(row))
@@ -95,15 +102,26 @@ class Construction[InstanceT: Instance](Dynamics[InstanceT]):
             objective = self.problem.objective(self.instance(row), self._solution(row))
             self._objectives[row], self.observation["action_mask"][row, 0] = objective, 1
             episode["status"], episode["reward"] = FINISHED, self.episode_return(row, objective)
+        elif episode["steps"] >= self.most_repeats * (self.n + self.other_actions):
+            cause = f"still allows an action after {episode['steps']:,}, so the episode never ends"
+            raise self._fault("view", f"{cause}; or else raise most_repeats")
 
     def _show(self, row: int) -> bool:
         """Bring a row's observation up to date, and tell whether it allows an action."""
         seen = self.view(self.instance(row), self._solution(row))
         for key, rows in self.observation.items():
-            values = np.atleast_1d(seen[key])
+            if key not in seen:
+                raise self._fault("view", f"gives no {key!r}, but {', '.join(seen)}")
+            values, room = np.atleast_1d(seen[key]), rows.shape[1:]
+            if values.ndim != len(room) or any(map(gt, values.shape, room, strict=True)):
+                raise self._fault("view", f"gives {key!r} the shape {values.shape}, not {room}")
             rows[row] = 0
             rows[row][tuple(map(slice, values.shape))] = values
         return bool(self.observation["action_mask"][row].any())
 
     def _solution(self, row: int) -> Ints:
         return np.array(self._taken[row], np.int64)
+
+    def _fault(self, method: str, cause: str) -> InputError:
+        """A subclass's mistake, which would else be put down to the agent."""
+        return InputError(f"{type(self).__name__}.{method} {cause}")

@@ -47,6 +47,8 @@ class Instance(Protocol):
 OPTIMA = "optima.csv"
 #: An objective summed in another order may miss its target by rounding alone.
 TARGET_TOLERANCE = 1e-10
+#: Many problems' files have these suffixes, so one that knows a file by more than that comes first.
+_COMMON = frozenset({".csv", ".tsv", ".txt", ".dat", ".json"})
 
 type PathLike = str | os.PathLike[str]
 #: Makes one instance of size n for each seed.
@@ -64,8 +66,6 @@ class Format[InstanceT: Instance]:
     opening, shared
         A file with one of the ``shared`` suffixes, which many kinds have, is of this kind if the
         pattern ``opening`` is found in its first 4 KiB, in any letter case.
-    generic
-        Whether other problems' files have its suffixes too. One that tells its own comes first.
     fallback
         Whether to take a file for this kind if the problem is known and nothing else fits.
     """
@@ -75,7 +75,6 @@ class Format[InstanceT: Instance]:
     names: str = ""
     opening: str = ""
     shared: tuple[str, ...] = ("", ".txt", ".dat")
-    generic: bool = False
     fallback: bool = False
 
     def announced_by(self, path: Path) -> bool:
@@ -196,8 +195,9 @@ class Problem[InstanceT: Instance](Task[InstanceT]):
         if format:  # two problems may have formats of one name
             kind, file = self.formats.get(format.lower()), split_place(path)[0]
             return 0.0 if kind is None else 1.0 if kind.announced_by(file) else 0.5
-        name = self.format_of(path)
-        return 0.0 if name is None else 0.5 if self.formats[name].generic else 1.0
+        if (name := self.format_of(path)) is None:
+            return 0.0
+        return 0.5 if _suffix(path) in _COMMON.intersection(self.formats[name].suffixes) else 1.0
 
     def read(self, path: PathLike, format: str | None = None) -> InstanceT:
         """Read an instance file."""

@@ -34,6 +34,7 @@ def export_instances(
     paths = [Path(folder, f"{stem}{problem.suffix}") for stem in _stems(chosen, split, cases)]
     if taken := next(filter(Path.exists, paths), None):
         raise InputError(f"{taken} exists already; choose another folder")
+    Path(folder).mkdir(parents=True, exist_ok=True)
     for path, case in zip(paths, cases, strict=True):
         problem.write(path, case.instance)
     return paths

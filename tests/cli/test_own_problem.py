@@ -5,6 +5,7 @@ import re
 import sys
 import tomllib
 from copy import deepcopy
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from gymnasium.utils.env_checker import check_env
 
 import l2o_envs
 import l2o_zoo
+from l2o_envs.core.problem import Format
 from l2o_leaderboards import evaluate, solve
 
 ROOT = Path(__file__).parents[2]
@@ -41,7 +43,9 @@ def blocks(language):
 
 
 def test_the_guide_quotes_the_example():
-    assert blocks("ini")[0] in PROJECT
+    assert blocks("ini")[0] == PROJECT
+    imports = (line for line in CODE.splitlines() if line.startswith(("from ", "import ")))
+    assert all(line in PAGE for line in imports)
     for quoted in blocks("py")[1:]:
         assert quoted in CODE
 
@@ -121,8 +125,53 @@ def test_an_sb3_model_is_trained_stored_and_scored():
 
     model = ppo("MultiInputPolicy", make_vec_env(ID, 2, n=60), n_steps=32, seed=0).learn(64)
     l2o_zoo.save(model, "packer")
-    live, stored = (evaluate(agent, "triplets", limit=2) for agent in (model, "packer"))
-    assert stored.score == live.score
+    model.save("own.zip")
+    agents = model, "packer", l2o_zoo.load("own.zip", environment=ID)
+    assert len({evaluate(agent, "triplets", limit=2).score for agent in agents}) == 1
+
+
+@pytest.mark.parametrize(
+    ("method", "change", "cause"),
+    [
+        ("view", lambda seen: {"mask": 1}, "gives no 'action_mask', but mask"),
+        ("view", lambda seen: seen | {"size": [0, 0]}, r"'size' the shape \(2,\), not \(1,\)"),
+        ("bound", lambda bound: 1, "gives 1, but an objective is"),
+    ],
+)
+def test_a_mistake_in_the_environment_is_not_blamed_on_the_agent(
+    monkeypatch, method, change, cause
+):
+    from bin_packing import BinPacking
+
+    right = getattr(BinPacking, method)
+    monkeypatch.setattr(BinPacking, method, lambda *arguments: change(right(*arguments)))
+    with pytest.raises(l2o_envs.InputError, match=f"BinPacking.{method} .*{cause}"):
+        solve("boxes.bpp", "random")
+
+
+def test_a_mask_that_never_closes_is_reported(monkeypatch):
+    from bin_packing import BinPacking
+
+    seen = {"size": 0, "loads": 0, "action_mask": [1, 1]}
+    monkeypatch.setattr(BinPacking, "view", lambda *_: seen)
+    with pytest.raises(l2o_envs.InputError, match="after 400, so the episode never ends"):
+        solve("boxes.bpp", "random")
+
+
+def test_a_plain_reader_and_writer_of_csv_files_will_do(l2o, monkeypatch):
+    import bin_packing
+
+    read = Format((".csv",), lambda path: bin_packing.from_numbers(np.loadtxt(path, int)))
+    plain = {"formats": {"csv": read}, "write": lambda path, items: np.savetxt(path, items.sizes)}
+    monkeypatch.setattr(bin_packing, "BIN_PACKING", replace(bin_packing.BIN_PACKING, **plain))
+    Path("cities.csv").write_text("x,y\n0,0\n3,0\n3,4\n")
+    Path("boxes.csv").write_text("10\n4\n6\n")
+    assert l2o_envs.score("cities.csv", [0, 1, 2]) == 12  # ours come first
+    assert l2o("solve boxes.csv --problem bin-packing")[1].startswith("boxes.csv: 1 (")
+    assert l2o("bench triplets --limit 1 --export new/folder")[0] == 0
+    formats = bin_packing.BIN_PACKING.formats
+    formats["csv"] = Format((), read.read, opening="^10$", shared=(".csv",))
+    assert l2o("solve boxes.csv")[1].startswith("boxes.csv: 1 (")
 
 
 def test_a_broken_plugin_is_listed_with_its_cause(l2o):

@@ -82,8 +82,9 @@ def convert(data: Mapping[str, Any], weights: dict[str, Array]) -> Converted:
     environment = str(data.get("environment") or source_of(shapes) or "").removeprefix("l2o_envs:")
     if not environment:
         raise InputError(
-            "its observations are not those of any of our environments; if it plays one through a "
-            "wrapper, say which before saving, as in model.environment = 'l2o/TSPConstruct-v0'"
+            "its observations are not those of any of our environments; if it plays a plug-in's, "
+            "or ours through a wrapper, say which with --set environment=l2o/NAME, or before "
+            "saving with model.environment = 'l2o/NAME'"
         )
     choose("environment", environment, dict.fromkeys(environment_ids()))
     steps = int(data["num_timesteps"])

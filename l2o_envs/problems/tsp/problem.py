@@ -21,7 +21,7 @@ TSP = Problem(
     from_object=from_array,
     formats={
         "tsplib": Format((".tsp", ".atsp"), tsplib.read_instance),
-        "csv": Format((".csv", ".tsv"), coordinate_files.read_csv, generic=True),
+        "csv": Format((".csv", ".tsv"), coordinate_files.read_csv),
         "npy": Format((".npy",), coordinate_files.read_npy),
     },
     suffix=".tsp",
