@@ -71,7 +71,9 @@ class Recipe(Settings):
     def new_model(self, seed: int = 0, device: str = "cpu") -> Model:
         """The untrained model."""
         if self.model is None:
-            raise InputError("the recipe has no [model], so it needs a model to start from")
+            raise InputError(
+                "the recipe has no [model], so it needs a model to start from (--start-from)"
+            )
         return build_model(self.model.kind, self.model.model_extra or {}, seed, device)
 
     def new_trainer(self, model: Model, seed: int = 0) -> Trainer:

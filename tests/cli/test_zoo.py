@@ -37,7 +37,8 @@ def test_an_export_overwrites_nothing(l2o):
     code, _, error = l2o("zoo export pump-gap --out out")
     assert (code, "README.md: it exists" in error) == (2, True)
     assert [path.read_text() for path in Path("out").iterdir()] == ["mine"]
-    assert [l2o("zoo export pump-gap --out new --json")[0] for _ in range(2)] == [0, 0]
+    for again in "--json", "--license MIT":  # the Hub knows only lower case
+        assert l2o(f"zoo export pump-gap --out new {again}")[0] == 0
 
 
 def test_a_summary_stays_text(l2o):

@@ -50,10 +50,19 @@ def test_another_run_or_model_is_never_overwritten(recipe, tmp_path):
     card = l2o_zoo.train(recipe, tmp_path / "run")
     with pytest.raises(InputError, match="another recipe or seed"):
         l2o_zoo.train("tsp-pomo", tmp_path / "run")
+    with pytest.raises(InputError, match=r"trainer\.learning_rate was unset, and is 0\.5"):
+        l2o_zoo.train(recipe, tmp_path / "run", changes={"trainer.learning_rate": 0.5})
     (tmp_path / "run" / "checkpoint.safetensors").unlink()
     with pytest.raises(InputError, match=r"has a model\.json but no checkpoint"):
         l2o_zoo.train(recipe, tmp_path / "run")
     assert l2o_zoo.describe(tmp_path / "run") == card
+
+
+def test_a_zoo_model_is_the_same_start_with_or_without_its_prefix(tmp_path):
+    small = {"trainer.n_envs": 2, "trainer.batch_size": 40, "trainer.n_epochs": 1}
+    for start in "tsp20-ppo", "zoo:tsp20-ppo":
+        card = l2o_zoo.train("tsp20-ppo", tmp_path, 1e-9, start_from=start, changes=small)
+        assert card.training.started_from == "zoo:tsp20-ppo"
 
 
 def test_a_run_can_start_from_another_model(recipe, tmp_path):

@@ -50,7 +50,7 @@ def export(
     files, name = files_of(source), name_of(source)
     title = Path(out).resolve().name if repo == SOME_REPO else repo.partition("/")[2]
     card = ModelCard.from_json(files[CARD])
-    license = license or ("mit" if name.startswith("zoo:") else None)
+    license = license.lower() if license else "mit" if name.startswith("zoo:") else None
     facts = _front_matter(card, title, license, scores)
     sections = _sections(card, title, f"hf://{repo}", checksum(files[CARD]), scores)
     text = f"---\n{yaml.safe_dump(facts, sort_keys=False)}---\n\n" + "\n\n".join(sections) + "\n"

@@ -20,7 +20,7 @@ from l2o_envs.core.stopwatch import Stopwatch
 from l2o_zoo.address import is_address
 from l2o_zoo.card import CARD, WEIGHTS, ModelCard, TrainingCost
 from l2o_zoo.checkpoint import CHECKPOINT, Checkpoint, History, read_checkpoint, write_checkpoint
-from l2o_zoo.store import describe, load, save
+from l2o_zoo.store import describe, load, name_of, save
 
 LOG = "log.csv"
 #: A run is saved and logged this often, and at least twenty times.
@@ -73,7 +73,7 @@ def _begin(
 ) -> tuple[Trainer, History]:
     """Start a run, or restore the one in the folder. Another run there is never overwritten."""
     model = recipe.new_model(seed, device)
-    origin = start_from if is_address(start_from) else start_from and Path(start_from).name
+    origin = None if start_from is None else _origin(start_from)
     if not (folder / CHECKPOINT).exists():
         for name in CARD, WEIGHTS, LOG:
             if (folder / name).exists():
@@ -93,8 +93,13 @@ def _begin(
 
     history, weights, state = read_checkpoint(folder / CHECKPOINT)
     stored, cost = history.recipe, history.cost
-    if (stored.model, stored.trainer, cost.seed) != (recipe.model, recipe.trainer, seed):
-        raise InputError(f"{folder}: its run has another recipe or seed; choose another folder")
+    then, now = _choices(stored, cost.seed), _choices(recipe, seed)
+    for key in then | now:
+        if then.get(key) != now.get(key):
+            raise InputError(
+                f"{folder}: its run has another recipe or seed: {key} was {then.get(key, 'unset')}"
+                f", and is {now.get(key, 'unset')}; choose another folder"
+            )
     if origin not in (None, cost.started_from):
         raise InputError(f"{folder}: its run did not start from {origin}; choose another folder")
     if cost.seconds >= 60 * recipe.minutes:  # nothing will be added, so the record stands
@@ -104,6 +109,20 @@ def _begin(
     trainer = recipe.new_trainer(model, fresh_seed)
     trainer.restore(state)
     return trainer, History(recipe=recipe, cost=cost, log=history.log)
+
+
+def _origin(source: PathLike) -> str:
+    """What a card calls a model. It may be published, so it names no folders above it."""
+    return name_of(source) if is_address(source) else Path(name_of(source)).name
+
+
+def _choices(recipe: Recipe, seed: int | None) -> dict[str, Any]:
+    """What a run cannot change when it goes on, by the keys of ``--set``."""
+    tables = recipe.model_dump(include={"model", "trainer"})
+    flat = {
+        f"{name}.{key}": x for name, table in tables.items() for key, x in (table or {}).items()
+    }
+    return flat | {"seed": seed}
 
 
 def _stretch(
