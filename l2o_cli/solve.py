@@ -75,8 +75,8 @@ def solve(
         if rules.labels:
             values, labels = found["solution"], rules.labels(instance)
             found["variables"] = values and dict(zip(labels, values, strict=True))
-        if rules.names and solution is not None:
-            found["names"] = rules.names(instance, solution)
+        if solution is not None and (parts := rules.names(instance, solution)) is not None:
+            found["names"] = parts
         names = {"instance": name, "summary": instance.summary, "agent": agent}
         print_json(names | _figures(answer, elapsed) | found)
     else:
@@ -110,9 +110,8 @@ def _show_solution(problem: Problem[Any], instance: Any, solution: Array) -> Non
     entries, separator = solution.tolist(), " "
     if problem.solution_lines:
         entries, separator = problem.solution_lines(instance, solution), "\n"
-    elif problem.names:
-        entries = list(map(printable, problem.names(instance, solution))) or ["None is chosen."]
-        separator = ", "
+    elif (parts := problem.names(instance, solution)) is not None:
+        entries, separator = list(map(printable, parts)) or ["None is chosen."], ", "
     elif problem.labels:
         named = zip(problem.labels(instance), entries, strict=True)
         entries = [printable(f"{name} = {value:.10g}") for name, value in named if value]

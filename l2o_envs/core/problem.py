@@ -119,6 +119,10 @@ def _as_it_is(instance: object, solution: Any) -> Any:
     return solution
 
 
+def _no_names(instance: object, solution: Array) -> None:
+    return None
+
+
 def _read_entries(path: Path) -> Array:
     with blame(path):
         return read_integers(path)
@@ -161,7 +165,7 @@ class Problem[InstanceT: Instance](Task[InstanceT]):
     solution_lines
         A solution as the terminal shows it, where one line of numbers is not the best way.
     names
-        What the user's file calls the parts of an instance that a solution lists.
+        What the user's file calls the parts of an instance that a solution lists, if anything.
     posed
         Where one instance poses several problems, all their names. The user must then choose.
     """
@@ -182,7 +186,7 @@ class Problem[InstanceT: Instance](Task[InstanceT]):
     portable: bool = True
     tidy: Callable[[InstanceT, Any], Any] = _as_it_is
     solution_lines: Callable[[InstanceT, Array], list[str]] | None = None
-    names: Callable[[InstanceT, Array], list[str]] | None = None
+    names: Callable[[InstanceT, Array], list[str] | None] = _no_names
     posed: tuple[str, ...] = ()
 
     def format_of(self, path: Path) -> str | None:

@@ -155,9 +155,11 @@ def solution_reader(name, path):
     return partial(score, instance, problem=name)
 
 
-@pytest.mark.parametrize("name", SOLUTIONS)
-def test_solutions(name, tmp_path):
-    reader = solution_reader(name, path := tmp_path / "a.sol")
+@pytest.mark.parametrize(
+    ("name", "file"), [*((name, "a.sol") for name in SOLUTIONS), ("tsp", "a.csv"), ("vrp", "a.csv")]
+)
+def test_solutions(name, file, tmp_path):
+    reader = solution_reader(name, path := tmp_path / file)
     reader(path)
     fuzz(reader, [path])
 

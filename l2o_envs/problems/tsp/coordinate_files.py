@@ -23,16 +23,19 @@ _WORDS = {
 }
 _SYSTEMS = (("EUCLIDEAN", "x y z"), ("EUCLIDEAN", "x y"), ("GREAT_CIRCLE", "lat lon"))
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
-_MAX_TITLE_ROWS = 50
+MAX_TITLE_ROWS = 50
+#: So many rows show whether a column holds text.
+_SAMPLE = 100
 
 
 class Places(NamedTuple):
-    """A table's header, its row for each place, and where they are."""
+    """A table's header, its row for each place, where they are and what they are called."""
 
     header: Row
     rows: Sequence[Row]
     coordinates: Floats
     metric: str
+    labels: list[str]
 
 
 def read_csv(path: Path) -> TSPInstance:
@@ -40,31 +43,33 @@ def read_csv(path: Path) -> TSPInstance:
     lines = read_table_lines(path, MAX_CITIES, "cities")
     rows = split_rows(uncomment_header(lines))
     if sheet := titled_places(rows):
-        return TSPInstance(sheet.coordinates, metric=sheet.metric, name=path.stem)
+        return TSPInstance(sheet.coordinates, None, sheet.metric, path.stem, sheet.labels)
     first = next((i for i, row in enumerate(rows) if any(map(is_value, row.cells))), None)
     if first is None:
         raise InputError("no row has a number in it")
     body = _without_column_numbers(rows[first:])
     if len(body) > 1 and _TOTAL.fullmatch(body[-1].cells[0]) and _is_square(body[:-1]):
         raise InputError(f"line {body[-1].line}: a matrix has no row of totals; remove it")
-    return from_array(_cities(body, _unnamed_columns(body)), path.stem)
+    cities = _cities(body, _unnamed_columns(body))
+    return from_array(cities, path.stem, _labels(body[: len(cities)], [""]))
 
 
 def titled_places(rows: Sequence[Row]) -> Places | None:
     """The places below the first header that names their coordinates."""
-    for index, header in enumerate(rows[:_MAX_TITLE_ROWS]):
+    for index, header in enumerate(rows[:MAX_TITLE_ROWS]):
         system = _named_columns(header.cells)
         # A matrix's titles name its rows, and its cities may be called X and Y.
         if system and header.cells[1:] != [row.cells[0] for row in rows[index + 1 :]]:
             body = _same_width(rows[index + 1 :], len(header.cells))
             coordinates = _cities(body, system[1])
-            return Places(header, body[: len(coordinates)], coordinates, system[0])
+            body = body[: len(coordinates)]
+            return Places(header, body, coordinates, system[0], _labels(body, header.cells))
     return None
 
 
 def uncomment_header(lines: list[str]) -> list[str]:
     """``numpy.savetxt`` writes its header as a comment."""
-    for index, line in enumerate(lines[:_MAX_TITLE_ROWS]):
+    for index, line in enumerate(lines[:MAX_TITLE_ROWS]):
         if line.startswith("# "):
             titles, cells = (re.findall(r"[^\s,;|#]+", text) for text in (line, lines[-1]))
             if len(titles) == len(cells) and _named_columns(titles):
@@ -96,6 +101,24 @@ def _column_of(axis: str, words: Sequence[set[str]]) -> int | None:
     if len(matches) > 1:
         matches = [column for column in matches if len(words[column]) == 1]
     return matches[0] if len(matches) == 1 else None
+
+
+def _labels(rows: Sequence[Row], titles: Sequence[str]) -> list[str]:
+    """The first column of text that tells all rows apart, or else such a column of ids."""
+    ids: list[str] = []
+    for column, title in enumerate(titles):
+        is_id = "id" in title_words(title)
+        if is_id or not all(is_value(_cell(row, column)) for row in rows[:_SAMPLE]):
+            cells = [_cell(row, column) for row in rows]
+            if all(cells) and len(set(cells)) == len(cells):
+                if not is_id:
+                    return cells
+                ids = ids or cells
+    return ids
+
+
+def _cell(row: Row, column: int) -> str:
+    return row.cells[column] if column < len(row.cells) else ""
 
 
 def _without_column_numbers(rows: Sequence[Row]) -> Sequence[Row]:

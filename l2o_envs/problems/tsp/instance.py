@@ -1,6 +1,7 @@
 """A TSP instance and the objective of a tour."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -41,12 +42,15 @@ class TSPInstance(Digested):
         ``"GREAT_CIRCLE"`` (kilometres, from latitude and longitude in degrees).
     name
         A label for reports.
+    labels
+        The cities' names, if they have any.
     """
 
     coordinates: Floats
     matrix: Floats | None
     metric: str
     name: str
+    labels: tuple[str, ...]
 
     def __init__(
         self,
@@ -54,6 +58,7 @@ class TSPInstance(Digested):
         matrix: ArrayLike | None = None,
         metric: str | None = None,
         name: str = "",
+        labels: Sequence[str] = (),
     ) -> None:
         metric = (metric or ("EUCLIDEAN" if matrix is None else "EXPLICIT")).upper()
         if (metric == "EXPLICIT") != (matrix is not None):
@@ -66,7 +71,11 @@ class TSPInstance(Digested):
         places = _checked_coordinates(coordinates, metric)
         if distances is not None and len(distances) != len(places):
             raise InputError(f"{len(places)} coordinates do not fit {len(distances)} matrix rows")
-        vars(self).update(coordinates=places, matrix=distances, metric=metric, name=name)
+        if len(labels) not in (0, len(places)):
+            raise InputError(f"there are {len(places)} places, but {len(labels)} labels")
+        vars(self).update(
+            coordinates=places, matrix=distances, metric=metric, name=name, labels=tuple(labels)
+        )
 
     @property
     def n(self) -> int:
@@ -135,24 +144,29 @@ class TSPInstance(Digested):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Copied arrays come back writeable, and every kernel would compile again for them.
-        return TSPInstance, (self.coordinates, self.matrix, self.metric, self.name)
+        return TSPInstance, (self.coordinates, self.matrix, self.metric, self.name, self.labels)
 
 
-def from_array(array: ArrayLike, name: str = "") -> TSPInstance:
+def from_array(array: ArrayLike, name: str = "", labels: Sequence[str] = ()) -> TSPInstance:
     """Take a square array as distances, and any other as coordinates, which may be numbered."""
     values = as_floats(array, "coordinates")
     square = values.ndim == 2 and values.shape[0] == values.shape[1]
     if square and (len(values) > 3 or np.array_equal(values, values.T)):
-        return TSPInstance(matrix=values, name=name)
+        return TSPInstance(matrix=values, name=name, labels=labels)
     wide = values.ndim == 2 and values.shape[1] == 3 and len(values) > 3
     if wide and values[0, 0] in (0, 1) and (np.diff(values[:, 0]) == 1).all():
         values = values[:, 1:]
-    return TSPInstance(values, name=name)
+    return TSPInstance(values, name=name, labels=labels)
 
 
 def objective(instance: TSPInstance, tour: ArrayLike) -> float:
     """The length of a tour that visits each of the 0-based cities once."""
     return tour_length(instance.geometry, checked_tour(tour, instance.n))
+
+
+def names(instance: TSPInstance, tour: Ints) -> list[str] | None:
+    """What the user's file calls the cities of a tour."""
+    return [instance.labels[city] for city in tour] if instance.labels else None
 
 
 def tidy_tour(instance: TSPInstance, tour: ArrayLike) -> Ints:

@@ -1,7 +1,7 @@
 """The TSP's parts, gathered for the shared machinery."""
 
 from l2o_envs.core.problem import Format, Problem
-from l2o_envs.problems.tsp import coordinate_files, tsplib
+from l2o_envs.problems.tsp import coordinate_files, stop_sheets, tsplib
 from l2o_envs.problems.tsp.drawing import draw_tour
 from l2o_envs.problems.tsp.generators import DISTRIBUTIONS
 from l2o_envs.problems.tsp.instance import (
@@ -9,6 +9,7 @@ from l2o_envs.problems.tsp.instance import (
     MIN_CITIES,
     TSPInstance,
     from_array,
+    names,
     objective,
     tidy_tour,
 )
@@ -26,10 +27,11 @@ TSP = Problem(
     },
     suffix=".tsp",
     write=tsplib.write_instance,
-    read_solution=tsplib.read_tour,
-    write_solution=tsplib.write_tour,
+    read_solution=stop_sheets.read_tour,
+    write_solution=stop_sheets.write_tour,
     distributions=DISTRIBUTIONS,
     sizes=(MIN_CITIES, MAX_CITIES),
     tidy=tidy_tour,
+    names=names,
     draw=draw_tour,
 )

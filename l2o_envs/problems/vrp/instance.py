@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property, partial
 from numbers import Real
@@ -54,6 +55,8 @@ class VRPInstance(Digested):
         The objective is the routes times the first, plus the distance times the second.
     name
         A label for reports.
+    labels
+        The nodes' names, if they have any.
 
     Attributes
     ----------
@@ -74,6 +77,7 @@ class VRPInstance(Digested):
     vehicle_cost: float
     distance_cost: float
     name: str
+    labels: tuple[str, ...]
 
     def __init__(
         self,
@@ -91,10 +95,11 @@ class VRPInstance(Digested):
         vehicle_cost: float = 0.0,
         distance_cost: float = 1.0,
         name: str = "",
+        labels: Sequence[str] = (),
     ) -> None:
         distances = None if matrix is None else _checked_matrix(matrix, "distance")
         metric = (metric or ("EUCLIDEAN" if matrix is None else "EXPLICIT")).upper()
-        sites = _sites(coordinates, distances, metric)
+        sites = _sites(coordinates, distances, metric, labels)
         n = sites.n - 1
         vars(self).update(
             _sites=sites,
@@ -111,6 +116,7 @@ class VRPInstance(Digested):
             vehicle_cost=_amount(vehicle_cost, "vehicle_cost"),
             distance_cost=_amount(distance_cost, "distance_cost", positive=True),
             name=name,
+            labels=sites.labels,
         )
         self._check_loads()
         if self.timed:
@@ -203,8 +209,9 @@ class VRPInstance(Digested):
         return digest.hexdigest()
 
     def replace(self, **changes: Any) -> VRPInstance:
-        """A copy with other values for some parameters."""
-        return VRPInstance(**self._parameters() | changes)
+        """A copy with other values for some parameters. Other places have no names."""
+        labels = () if changes.keys() & {"coordinates", "matrix"} else self.labels
+        return VRPInstance(**self._parameters() | {"labels": labels} | changes)
 
     def _parameters(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -274,13 +281,15 @@ def _quickest(times: Floats, service: Floats) -> Floats:
     return arrival
 
 
-def _sites(coordinates: ArrayLike | None, matrix: Floats | None, metric: str) -> TSPInstance:
+def _sites(
+    coordinates: ArrayLike | None, matrix: Floats | None, metric: str, labels: Sequence[str]
+) -> TSPInstance:
     places = None if coordinates is None else as_floats(coordinates, "coordinates")
     if (nodes := places if matrix is None else matrix) is not None and nodes.ndim == 2:
         tabled = matrix is not None or metric == TENTHS
         _check_size(len(nodes), MAX_MATRIX_CITIES - 1 if tabled else MAX_CUSTOMERS)
     averaged = None if matrix is None else (matrix + matrix.T) / 2
-    return TSPInstance(places, averaged, "EUCLIDEAN" if metric == TENTHS else metric)
+    return TSPInstance(places, averaged, "EUCLIDEAN" if metric == TENTHS else metric, labels=labels)
 
 
 def _check_size(nodes: int, limit: int) -> None:

@@ -1,4 +1,4 @@
-"""CVRPLIB's ``.sol`` files, and LKH-3's tours."""
+"""CVRPLIB's ``.sol`` files, LKH-3's tours, and spreadsheets of stops."""
 
 import re
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ import numpy as np
 from l2o_envs.core.arrays import Ints
 from l2o_envs.core.errors import InputError, blame
 from l2o_envs.core.files import read_lines, write_lines
+from l2o_envs.problems.tsp.stop_sheets import is_sheet, read_stops, write_stops
 from l2o_envs.problems.tsp.tsplib import read_tour
 from l2o_envs.problems.vrp.instance import VRPInstance
 from l2o_envs.problems.vrp.routes import join_routes, objective, split_routes, tidy_routes
@@ -27,13 +28,16 @@ class GiantTour:
 
 def read_solution(path: Path) -> Ints | GiantTour:
     """Read the routes. Other lines, such as that with the cost, are passed over."""
+    if (table := read_stops(path, ["route", "customer"])) is not None:
+        routes, customers = table[table[:, 0].argsort(stable=True)].T
+        return np.insert(customers, np.flatnonzero(np.diff(routes)) + 1, 0)
     with blame(path):
         lines = read_lines(path)
         if not any("TOUR_SECTION" in text.upper() for text in lines):
             found = [(line, _ROUTE.fullmatch(text)) for line, text in enumerate(lines, start=1)]
-            if not (routes := [_customers(line, route[1]) for line, route in found if route]):
+            if not (listed := [_customers(line, route[1]) for line, route in found if route]):
                 raise InputError("it has no line like 'Route #1: 5 3 7', and no TOUR_SECTION")
-            return join_routes(routes)
+            return join_routes(listed)
     return GiantTour(read_tour(path))
 
 
@@ -60,6 +64,12 @@ def route_lines(instance: VRPInstance, solution: Ints) -> list[str]:
 
 
 def write_solution(path: Path, instance: VRPInstance, solution: Ints) -> None:
-    """Write a line for each route, and the cost."""
-    lines = [*route_lines(instance, solution), f"Cost {objective(instance, solution):.12g}"]
-    write_lines(path, lines)
+    """Write a line for each route and the cost, or a spreadsheet if the name asks for one."""
+    if is_sheet(path):
+        routes = split_routes(solution)
+        stops = np.concatenate(routes)
+        numbers = np.repeat(np.arange(len(routes)) + 1, list(map(len, routes)))
+        write_stops(path, instance.sites, stops, {"route": numbers, "customer": stops})
+    else:
+        cost = f"Cost {objective(instance, solution):.12g}"
+        write_lines(path, [*route_lines(instance, solution), cost])

@@ -79,6 +79,7 @@ def read_csv(path: Path) -> VRPInstance:
         service=service,
         times=_times(sheet, columns["speed"]) if "speed" in columns else None,
         name=name_of(path),
+        labels=sheet.labels,
         **fleet,
     )
 
