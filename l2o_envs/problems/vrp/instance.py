@@ -210,8 +210,9 @@ class VRPInstance(Digested):
 
     def replace(self, **changes: Any) -> VRPInstance:
         """A copy with other values for some parameters. Other places have no names."""
-        labels = () if changes.keys() & {"coordinates", "matrix"} else self.labels
-        return VRPInstance(**self._parameters() | {"labels": labels} | changes)
+        if changes.keys() & {"coordinates", "matrix"}:
+            changes.setdefault("labels", ())
+        return VRPInstance(**self._parameters() | changes)
 
     def _parameters(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
