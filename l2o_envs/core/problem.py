@@ -196,12 +196,13 @@ class Problem[InstanceT: Instance](Task[InstanceT]):
 
     def claim(self, path: Path, format: str | None = None) -> float:
         """How sure it is that a file, perhaps of a stated format, is its own: 0, a half or 1."""
+        file = split_place(path)[0]
         if format:  # two problems may have formats of one name
-            kind, file = self.formats.get(format.lower()), split_place(path)[0]
+            kind = self.formats.get(format.lower())
             return 0.0 if kind is None else 1.0 if kind.announced_by(file) else 0.5
         if (name := self.format_of(path)) is None:
             return 0.0
-        return 0.5 if _suffix(path) in _COMMON.intersection(self.formats[name].suffixes) else 1.0
+        return 0.5 if _suffix(file) in _COMMON.intersection(self.formats[name].suffixes) else 1.0
 
     def read(self, path: PathLike, format: str | None = None) -> InstanceT:
         """Read an instance file."""

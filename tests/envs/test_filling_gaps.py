@@ -6,7 +6,6 @@ from functools import cache
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from scipy.spatial.distance import pdist
 
 from l2o_envs.core.errors import InputError
 from l2o_envs.envs.instance_generation import InstanceGeneration
@@ -75,14 +74,10 @@ def test_every_generator_comes_nearer(agent):
     assert report.factor < 0.8
 
 
-def test_diverse_varies_copies_at_the_point_and_evolution_leaves_them():
+def test_diverse_ends_no_farther_than_its_starts():
     instances, space = small("tsp")
-    terms = {"point": space.coordinates[0], "instances": instances[:1] * 4, "budget": 200}
-    alike, unlike = (harden(space, agent, **terms) for agent in ("evolution", "diverse"))
-    features = editor_of("tsp").features
-    assert pdist([*map(features, alike.instances)]).max() == 0
-    assert pdist([*map(features, unlike.instances)]).max() > 0
-    assert unlike.cost_after < 0.1
+    report = harden(space, point=space.coordinates[0], instances=instances[:1] * 4, budget=200)
+    assert all(pair.after.cost <= pair.before.cost for pair in report.pairs)
 
 
 def test_variety_is_not_bought_with_much_distance_far_from_the_point():

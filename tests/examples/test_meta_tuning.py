@@ -6,6 +6,7 @@ from statistics import geometric_mean
 import pytest
 
 from l2o_baselines.configurators.irace import IteratedRace
+from l2o_envs.core.playing import play_episode
 from l2o_envs.envs.configuration import Configuration
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "meta_tuning.py"
@@ -20,5 +21,5 @@ def test_it_reports_the_tuned_settings_on_seeds_that_tuning_never_used(monkeypat
 
     target, irace = example["SURROGATE"], IteratedRace(**example["tuned"])
     env = Configuration(target, budget=target.budget / 5)
-    costs = [example["play"](irace, env, seed)["objective"] for seed in (2**20, 2**20 + 1)]
+    costs = [play_episode(irace, env, seed)["objective"] for seed in (2**20, 2**20 + 1)]
     assert float(tuned[2]) == pytest.approx(geometric_mean(costs) / target.score({}), abs=1e-3)
