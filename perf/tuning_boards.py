@@ -44,9 +44,8 @@ board = BENCHMARKS["configure-surrogate"]
 halves: dict[str, list[float]] = defaultdict(list)
 for case in board.cases():
     target = case.instance.target
-    halved = replace(
-        board, splits={"test": lambda _, case=case: [case]}, arguments={"budget": target.budget / 2}
-    )
+    alone = {"test": lambda _, case=case: [case]}
+    halved = replace(board, splits=alone, arguments={"budget": target.budget / 2}, sha256=None)
     halves[target.name].append(evaluate(OURS, halved).episodes[0].objective)
 for target, own in halves.items():
     ratios = {rival: np.log(own) - np.log(costs[target][rival]) for rival in RIVALS[1:]}

@@ -80,8 +80,8 @@ TUNING_BENCHMARKS = (
         ["sat-cadical"],
         10,
     ),
-    _portfolios("portfolio-tsp", "tsp-mixed", 5),
-    _portfolios("portfolio-sat", "sat-mixed", 5),
+    _portfolios("portfolio-tsp", "tsp-mixed", 10),
+    _portfolios("portfolio-sat", "sat-mixed", 10),
     _portfolios("portfolio-few-shot", "tsp-few-shot", 8),
     _portfolios("portfolio-vrpspdtw", "vrp-few-shot", 8, "mean gap"),
 )
