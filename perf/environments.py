@@ -40,6 +40,9 @@ PACKING = "l2o/Knapsack-v0"
 #: So many customers fit into a vehicle whatever their demands, so one plan suits all instances.
 PER_ROUTE = 5
 Episode = Callable[[], object]
+#: An episode, and the number of steps that it counts for.
+Work = tuple[Episode | None, int]
+ROUNDS, TURN_SECONDS = 15, 0.15
 
 
 def legal_actions(env_id: str, width: int) -> np.ndarray:
@@ -113,8 +116,8 @@ def jumanji(env_id: str, actions: np.ndarray) -> Episode | None:
 
 def packing(
     reset: Callable[[], Any], step: Callable[[Any], Any], look: Callable[[Any], Any], cast: Callable
-) -> float:
-    """Steps a second where legal actions depend on the instances, so each reset makes the same.
+) -> Work:
+    """An episode where legal actions depend on the instances, so each reset makes the same.
 
     Random actions are recorded until each row's episode has ended, and only steps before a row's
     end count. ``look`` finds the mask and the ends in what ``reset`` or ``step`` returns.
@@ -125,12 +128,12 @@ def packing(
         steps += np.size(plan[-1]) - np.sum(ended)
         mask, ending = look(step(plan[-1]))
         ended = ended | ending
-    return steps * episodes_per_second(replay(reset, step, plan))
+    return replay(reset, step, plan), steps
 
 
 def endless_packing(
     reset: Callable[[], Any], step: Callable[[Any], Any], look: Callable[[Any], Any], cast: Callable
-) -> float:
+) -> Work:
     """The same over 200 steps, in which a row that ends begins a new episode.
 
     An end is not counted, since Gymnasium spends a step on the reset that follows it.
@@ -140,7 +143,7 @@ def endless_packing(
         plan.append(cast(np.where(mask, rng.random(mask.shape), -1).argmax(-1)))
         mask, ending = look(step(plan[-1]))
         steps += np.sum(~ending)
-    return steps * episodes_per_second(replay(reset, step, plan))
+    return replay(reset, step, plan), steps
 
 
 def packing_rates(width: int, autoreset: bool = False) -> list[float]:
@@ -175,33 +178,36 @@ def packing_rates(width: int, autoreset: bool = False) -> list[float]:
     if autoreset:
         wrapped = VmapAutoResetWrapper(peer)
         reset, step = jax.jit(wrapped.reset), jax.jit(wrapped.step)
-    rate = endless_packing if autoreset else packing
+    work = endless_packing if autoreset else packing
     keys = jax.random.split(jax.random.PRNGKey(0), width)
-    return [
-        rate(partial(env.reset, seed=0), env.step, look, np.int64),
-        rate(reset_for_sb3, venv.step, look, np.int64),
-        0,
-        rate(reset_peer, step_peer, look_at_peer, jax.numpy.asarray),
-    ]
+    return steps_per_second(
+        work(partial(env.reset, seed=0), env.step, look, np.int64),
+        work(reset_for_sb3, venv.step, look, np.int64),
+        (None, 0),
+        work(reset_peer, step_peer, look_at_peer, jax.numpy.asarray),
+    )
 
 
 def routing_rates(env_id: str, width: int) -> list[float]:
     actions = legal_actions(env_id, width)
-    episodes = [make(env_id, actions) for make in (ours, ours_for_sb3, rl4co, jumanji)]
-    return [len(actions) * width * episodes_per_second(e) if e else 0 for e in episodes]
+    makers = ours, ours_for_sb3, rl4co, jumanji
+    return steps_per_second(*((make(env_id, actions), len(actions) * width) for make in makers))
 
 
-def episodes_per_second(episode: Episode) -> float:
-    """The median of five measurements."""
-    episode()
-    rates = []
-    for _ in range(5):
-        count, start = 0, time.process_time()
-        while (spent := time.process_time() - start) < 0.3:
-            episode()
-            count += 1
-        rates.append(count / spent)
-    return statistics.median(rates)
+def steps_per_second(*contenders: Work) -> list[float]:
+    """Each one's median. They take turns, because a shared machine's speed drifts."""
+    rounds = [[turn(*work) for work in contenders] for _ in range(1 + ROUNDS)]
+    return [statistics.median(rates) for rates in zip(*rounds[1:], strict=True)]
+
+
+def turn(episode: Episode | None, steps: int) -> float:
+    if episode is None:
+        return 0
+    count, start = 0, time.process_time()
+    while (spent := time.process_time() - start) < TURN_SECONDS:
+        episode()
+        count += steps
+    return count / spent
 
 
 def show(name: str, width: int, rates: list[float]) -> None:

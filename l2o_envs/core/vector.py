@@ -65,7 +65,7 @@ class BatchEnv(VectorEnv[Observation, Array, Array]):
         ``options["instances"]`` gives each row its instance.
         """
         options = dict(options or {})
-        chosen = np.asarray(options.pop("reset_mask", np.ones(self.num_envs, bool)))
+        chosen = np.asarray(options.pop("reset_mask", np.ones(self.num_envs)), bool)
         if chosen.shape != (self.num_envs,) or not (self._started or chosen.all()):
             raise InputError("reset_mask needs a flag for each environment, and a full reset first")
         rows = np.flatnonzero(chosen)
@@ -78,7 +78,7 @@ class BatchEnv(VectorEnv[Observation, Array, Array]):
             super().reset(seed=seed)
             self.dynamics.streams[rows, 0] = self.np_random.bit_generator.random_raw(len(rows))
         self.dynamics.restart(rows, options)
-        self._started, self._waiting = True, np.setdiff1d(self._waiting, rows)
+        self._started, self._waiting = True, self._waiting[~chosen[self._waiting]]
         return self._observation(), {}
 
     def step(self, actions: Any) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
